@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.26)
+project(gamete LANGUAGES CXX)
+
+option(GAMETE_WERROR "Treat warnings as errors" OFF)
+set(GAMETE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  message(FATAL_ERROR "gamete needs GCC or Clang vector extensions: on Windows, use clang-cl")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Threads REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 3 CONFIG REQUIRED)
+include_directories(cpp)
+
+# No fused multiply-add: every instruction set must round alike.
+set(flags -Wall -Wextra -ffp-contract=off -fno-math-errno)
+if(GAMETE_WERROR)
+  list(APPEND flags -Werror)
+endif()
+if(GAMETE_SANITIZE)
+  list(APPEND flags -fsanitize=${GAMETE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${GAMETE_SANITIZE})
+endif()
+if(MSVC)
+  list(TRANSFORM flags PREPEND /clang:)
+endif()
+add_compile_options(${flags})
+
+function(add_core_module name)
+  python_add_library(${name} MODULE WITH_SOABI ${ARGN})
+  target_link_libraries(${name} PRIVATE pybind11::headers Threads::Threads)
+  install(TARGETS ${name} DESTINATION gamete/_core)
+endfunction()
+
+add_core_module(cpu cpp/bindings/cpu.cpp)
+
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+list(FILTER binding_sources EXCLUDE REGEX "/(cpu|module)\\.cpp$")
+add_library(bindings OBJECT ${binding_sources})
+target_link_libraries(bindings PRIVATE pybind11::headers Python::Module)
+
+file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/kernels/*.cpp cpp/support/*.cpp)
+set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
+set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+set(instruction_sets baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+  list(APPEND instruction_sets avx2 avx512)
+endif()
+
+foreach(isa IN LISTS instruction_sets)
+  add_core_module(${isa} cpp/bindings/module.cpp ${kernel_sources} $<TARGET_OBJECTS:bindings>)
+  target_compile_definitions(${isa} PRIVATE GAMETE_MODULE=${isa})
+  target_compile_options(${isa} PRIVATE ${${isa}_flags})
+endforeach()

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+namespace gamete::bindings {
+
+void bind_engine(pybind11::module_& module);
+void bind_operators(pybind11::module_& module);
+void bind_bits(pybind11::module_& module);
+void bind_pareto(pybind11::module_& module);
+void bind_robby(pybind11::module_& module);
+
+}  // namespace gamete::bindings

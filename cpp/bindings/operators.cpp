@@ -1,0 +1,120 @@
+#include "bindings/families.hpp"
+#include "bindings/settings.hpp"
+#include "kernels/codec.hpp"
+#include "kernels/rows.hpp"
+
+namespace gamete::bindings {
+namespace {
+
+// A layout's packing, unpacking and operators, on rows as callers see them. A row that is not a
+// genome makes the result None; Python then finds it and says why.
+class Codec {
+ public:
+  Codec(const py::object& layout, size_t threads)
+      : layout_(read_layout(layout)), threads_(threads) {}
+
+  py::object pack(const py::array& rows) const {
+    const u8* source = bytes_of(rows, kAny);
+    const size_t count = extent(rows, 0);
+    auto genomes = new_array<u64>({count, layout_.words()});
+    u64* target = genomes.mutable_data();
+    const bool fit = released(
+        threads_, [&](Crew& crew) { return pack_rows(layout_, source, count, target, crew); });
+    return fit ? py::object(genomes) : py::none();
+  }
+
+  py::array unpack(const py::array& genomes, const py::object& chosen) const {
+    const u64* source = data_of<const u64>(genomes, "genomes", {kAny, layout_.words()});
+    std::span<const i64> indices(static_cast<const i64*>(nullptr), size_t{0});
+    const py::array index_array = chosen.is_none() ? genomes : py::array(chosen);
+    if (!chosen.is_none()) {
+      indices = vector_of<i64>(index_array, "chosen");
+      check_indices(indices, extent(genomes, 0), "chosen");
+    }
+    const size_t count = extent(index_array, 0);
+    py::array rows = new_rows(count);
+    auto* target = static_cast<u8*>(rows.mutable_data());
+    released(threads_, [&](Crew& crew) {
+      unpack_rows(layout_, source, indices.data(), count, target, crew);
+    });
+    return rows;
+  }
+
+  py::object cross(const py::object& settings, const py::array& first, const py::array& second,
+                   u64 key) const {
+    const Crossover crossover = read_crossover(settings, layout_);
+    const u8* lefts = bytes_of(first, kAny);
+    const size_t count = extent(first, 0);
+    const u8* rights = bytes_of(second, count);
+    const bool single = crossover.kind == Crossover::Kind::differential;
+    require(!single || count != 1, "differential variation needs at least two genomes");
+    py::array left = new_rows(count), right = new_rows(single ? 0 : count);
+    auto* left_bytes = static_cast<u8*>(left.mutable_data());
+    auto* right_bytes = single ? nullptr : static_cast<u8*>(right.mutable_data());
+    const bool fit = released(threads_, [&](Crew& crew) {
+      return cross_rows(crossover, layout_, lefts, rights, count, key, left_bytes, right_bytes,
+                        crew);
+    });
+    return fit ? py::object(py::make_tuple(left, right)) : py::none();
+  }
+
+  py::object mutate(const py::object& settings, const py::array& rows, u64 key) const {
+    const Mutation mutation = read_mutation(settings, layout_);
+    const u8* source = bytes_of(rows, kAny);
+    const size_t count = extent(rows, 0);
+    py::array mutated = new_rows(count);
+    auto* target = static_cast<u8*>(mutated.mutable_data());
+    const bool fit = released(threads_, [&](Crew& crew) {
+      return mutate_rows(mutation, layout_, source, count, key, target, crew);
+    });
+    return fit ? py::object(mutated) : py::none();
+  }
+
+ private:
+  char kind() const { return "bifiu"[int(layout_.family)]; }
+  size_t item_size() const { return row_bytes(layout_) / layout_.genes; }
+
+  const u8* bytes_of(const py::array& rows, size_t count) const {
+    check_array(rows, "rows", kind(), item_size(), {count, layout_.genes}, false);
+    return static_cast<const u8*>(rows.data());
+  }
+
+  py::array new_rows(size_t count) const {
+    return py::array(type_, std::vector{py::ssize_t(count), py::ssize_t(layout_.genes)});
+  }
+
+  Layout layout_;
+  size_t threads_;
+  py::dtype type_{kind() + std::to_string(item_size())};
+};
+
+py::array select_from(const py::object& settings, const py::array& scores, bool maximize,
+                      size_t count, u64 key) {
+  const Selection selection = read_selection(settings);
+  const auto values = vector_of<double>(scores, "scores");
+  require(!values.empty() && values.size() <= kMaxPopulation && count <= kMaxPopulation,
+          "selection needs 1 to 2^30 scores, and makes at most 2^30 choices");
+  auto chosen = new_array<i64>({count});
+  i64* target = chosen.mutable_data();
+  released(1, [&](Crew& crew) {
+    Frame frame(crew.caller);
+    double* costs = frame.take<double>(values.size());
+    to_costs(values.data(), values.size(), maximize, costs);
+    select(selection, {costs, values.size(), maximize}, key, target, count, crew.caller);
+  });
+  return chosen;
+}
+
+}  // namespace
+
+void bind_operators(py::module_& module) {
+  py::class_<Codec>(module, "Codec", py::module_local())
+      .def(py::init<const py::object&, size_t>())
+      .def("pack", &Codec::pack)
+      .def("unpack", &Codec::unpack)
+      .def("cross", &Codec::cross)
+      .def("mutate", &Codec::mutate);
+  module.def("select", select_from);
+}
+
+}  // namespace gamete::bindings

@@ -1,0 +1,150 @@
+#include "bindings/settings.hpp"
+
+#include <string_view>
+
+namespace gamete::bindings {
+namespace {
+
+// `names` lists the enumeration's members in order.
+template <class Enum>
+Enum named(const py::handle& name, std::initializer_list<std::string_view> names) {
+  const auto text = py::str(name).cast<std::string>();
+  const auto found = std::find(names.begin(), names.end(), text);
+  if (found == names.end()) throw py::value_error("unknown kind " + text);
+  return Enum(found - names.begin());
+}
+
+double number(const py::handle& owner, const char* name, double low, double high) {
+  const double value = py::float_(owner.attr(name));
+  if (!(low <= value && value <= high))
+    throw py::value_error(name + std::string(" is out of range"));
+  return value;
+}
+
+size_t count(const py::handle& owner, const char* name, size_t low, size_t high) {
+  return size_t(number(owner, name, double(low), double(high)));
+}
+
+bool flag(const py::handle& owner, const char* name) { return py::bool_(owner.attr(name)); }
+bool given(const py::handle& owner, const char* name) { return !owner.attr(name).is_none(); }
+
+template <class T>
+std::vector<T> per_gene(const py::handle& layout, const char* name, size_t genes) {
+  const py::array array = layout.attr(name);
+  const auto values = vector_of<T>(array, name, genes);
+  std::vector<T> padded(values.begin(), values.end());
+  padded.resize(round_up(genes, kWidestVector));
+  return padded;
+}
+
+constexpr double kHuge = 1.7976931348623157e308;
+
+}  // namespace
+
+Layout read_layout(const py::handle& source) {
+  Layout layout{};
+  layout.family =
+      named<Family>(source.attr("family"), {"bits", "symbols", "numbers", "permutation", "opaque"});
+  layout.genes = count(source, "genes", 1, kMaxGenes);
+  layout.gene_bits = count(source, "gene_bits", 1, 64);
+  const size_t widths[] = {1, 16, 64, 32, std::bit_ceil(std::max<size_t>(layout.gene_bits, 8))};
+  require(layout.gene_bits == widths[int(layout.family)], "gene_bits does not suit the family");
+  if (layout.family == Family::symbols) layout.alphabet = count(source, "alphabet", 1, 65536);
+  if (layout.family == Family::numbers) {
+    layout.low = per_gene<double>(source, "low", layout.genes);
+    layout.high = per_gene<double>(source, "high", layout.genes);
+    layout.kinds = per_gene<u64>(source, "kinds", layout.genes);
+    layout.all_real = std::ranges::all_of(layout.kinds, [](u64 kind) { return kind == kReal; });
+  }
+  return layout;
+}
+
+Selection read_selection(const py::handle& source) {
+  using Kind = Selection::Kind;
+  Selection selection;
+  selection.kind =
+      named<Kind>(source.attr("kind"),
+                  {"tournament", "roulette", "stochastic_universal", "linear_rank", "truncation"});
+  if (selection.kind == Kind::tournament) {
+    selection.size = count(source, "size", 1, 1 << 16);
+  } else if (selection.kind == Kind::linear_rank) {
+    selection.pressure = number(source, "pressure", 1, 2);
+  } else if (selection.kind == Kind::truncation) {
+    selection.fraction = number(source, "fraction", 0, 1);
+  } else {
+    selection.squared = flag(source, "squared");
+    if (given(source, "offset")) selection.offset = number(source, "offset", -kHuge, kHuge);
+  }
+  return selection;
+}
+
+Crossover read_crossover(const py::handle& source, const Layout& layout) {
+  using Kind = Crossover::Kind;
+  Crossover crossover;
+  if (source.is_none()) return crossover;
+  crossover.kind =
+      named<Kind>(source.attr("kind"),
+                  {"none", "one_point", "two_point", "uniform", "sbx", "blend", "differential",
+                   "order", "partially_mapped", "edge_recombination", "inver_over"});
+  crossover.rate = number(source, "rate", 0, 1);
+  if (crossover.kind == Kind::sbx) crossover.eta = number(source, "eta", 0, kHuge);
+  if (crossover.kind == Kind::blend) crossover.alpha = number(source, "alpha", 0, kHuge);
+  if (crossover.kind == Kind::differential) {
+    crossover.weight_low = number(source, "lowest_weight", 0, kHuge);
+    crossover.weight_high = number(source, "highest_weight", 0, kHuge);
+    crossover.gene_rate = number(source, "gene_rate", 0, 1);
+    crossover.greedy = flag(source, "greedy");
+  }
+  require(fits(crossover, layout.family), "the crossover does not fit the layout");
+  return crossover;
+}
+
+Mutation read_mutation(const py::handle& source, const Layout& layout) {
+  using Kind = Mutation::Kind;
+  Mutation mutation;
+  if (source.is_none()) return mutation;
+  mutation.kind =
+      named<Kind>(source.attr("kind"), {"none", "bit_flip", "random_reset", "polynomial",
+                                        "gaussian", "swap", "insertion", "inversion", "scramble"});
+  mutation.rate = given(source, "rate") ? number(source, "rate", 0, 1) : 1 / double(layout.genes);
+  if (mutation.kind == Kind::polynomial) mutation.eta = number(source, "eta", 0, kHuge);
+  if (mutation.kind == Kind::gaussian) mutation.sigma = number(source, "sigma", 0, kHuge);
+  if (mutation.kind == Kind::insertion) mutation.longest = count(source, "longest", 1, kMaxGenes);
+  if (mutation.kind == Kind::bit_flip) {
+    if (given(source, "per_population")) {
+      mutation.per_population = count(source, "per_population", 1, kMaxGenes);
+    } else if (given(source, "per_child")) {
+      mutation.per_child = count(source, "per_child", 1, kMaxGenes);
+      mutation.rate = number(source, "children", 0, 1);
+    }
+  }
+  require(fits(mutation, layout), "the mutation does not fit the layout");
+  return mutation;
+}
+
+Plan read_plan(const py::handle& source) {
+  Plan plan{};
+  plan.layout = read_layout(source.attr("layout"));
+  require(plan.layout.family != Family::opaque, "opaque genes cannot evolve");
+  plan.selection = read_selection(source.attr("selection"));
+  for (const py::handle recipe : source.attr("recipes")) {
+    plan.recipes.push_back({read_crossover(recipe.attr("crossover"), plan.layout),
+                            read_mutation(recipe.attr("mutation"), plan.layout)});
+  }
+  require(!plan.recipes.empty(), "a plan needs a recipe");
+  plan.survival = named<Survival>(source.attr("survival"),
+                                  {"generational", "one_to_one", "best", "pareto", "external"});
+  plan.population = count(source, "population", 2, kMaxPopulation);
+  plan.elites = count(source, "elites", 0, plan.generational() ? plan.population - 1 : 0);
+  plan.objectives = count(source, "objectives", 1, 1 << 16);
+  plan.maximize = flag(source, "maximize");
+  plan.noisy = flag(source, "noisy");
+  plan.constrained = flag(source, "constrained");
+  plan.distinct = flag(source, "distinct");
+  plan.screened = flag(source, "screened");
+  plan.measures_diversity = flag(source, "measures_diversity");
+  require(!plan.distinct || !plan.generational(), "generational survival keeps duplicates");
+  return plan;
+}
+
+}  // namespace gamete::bindings

@@ -1,0 +1,20 @@
+// Between stored words and the rows that callers see: bool for bits, int64 for symbols and
+// permutations, and the stored bytes themselves for the rest.
+#pragma once
+
+#include "kernels/layout.hpp"
+#include "support/scratch.hpp"
+
+namespace gamete {
+
+size_t row_bytes(const Layout& layout);
+
+// False if the row is not a genome of the layout.
+bool pack(const Layout& layout, const u8* row, u64* words, Scratch& scratch);
+
+void unpack(const Layout& layout, const u64* words, u8* row);
+
+// Whether stored words hold a genome that operators can safely take.
+bool well_formed(const Layout& layout, const u64* words, Scratch& scratch);
+
+}  // namespace gamete

@@ -1,0 +1,113 @@
+#include "kernels/crossover.hpp"
+#include "kernels/numbers.hpp"
+
+namespace gamete {
+namespace {
+
+// Deb and Agrawal (1995). Each gene takes part with probability 1/2, and its two new values go
+// to the children in either order.
+void simulated_binary(double eta, const Layout& layout, u64* left, u64* right, u64 key) {
+  const double power = 1 / (eta + 1);
+  for (size_t gene = 0; gene < layout.genes; gene += kLanes) {
+    const NumberGenes genes(layout, gene);
+    const U64 word = draws(key, Purpose::cross, gene);
+    const F64 a = load<F64>(left + gene), b = load<F64>(right + gene), u = unit(word);
+    const F64 spread = exp(log(2.0 * min(u, 1.0 - u)) * (u < 0.5 ? splat(power) : splat(-power)));
+    const Mask keeps = (word & 1) == 0, swaps = (word & 2) != 0;
+    const F64 first = swaps ? b : a, second = swaps ? a : b;
+    const F64 middle = 0.5 * (a + b), reach = spread * (0.5 * (first - second));
+    store(left + gene, keeps ? a : genes.settle(middle + reach, first));
+    store(right + gene, keeps ? b : genes.settle(middle - reach, second));
+  }
+}
+
+// BLX-alpha (Eshelman and Schaffer, 1993).
+void blend(double alpha, const Layout& layout, u64* left, u64* right, u64 key) {
+  for (size_t gene = 0; gene < layout.genes; gene += kLanes) {
+    const NumberGenes genes(layout, gene);
+    const F64 a = load<F64>(left + gene), b = load<F64>(right + gene);
+    const auto child = [&](size_t position) {
+      const F64 u = unit(draws(key, Purpose::cross, position));
+      return genes.settle(a + (u * (1 + 2 * alpha) - alpha) * (b - a), u < 0.5 ? a : b);
+    };
+    store(left + gene, child(gene));
+    store(right + gene, child(layout.genes + gene));
+  }
+}
+
+// Storn and Price (1997), with binomial crossover; `greedy` is Zhang and Sanderson's (2009)
+// current-to-best form, towards the mate.
+class Trial {
+ public:
+  Trial(const Crossover& crossover, const Layout& layout, const Pairs& pairs, size_t pair,
+        size_t side)
+      : crossover_(crossover), layout_(layout), key_(pairs.keys[pair]), side_(side) {
+    const Kin& kin = pairs.kin;
+    const auto [first, last] = std::minmax(kin.left[pair], kin.right[pair]);
+    // The donors differ from each other and, if the population has room, from both parents.
+    const size_t parents = kin.size < 4 ? 0 : first == last ? 1 : 2;
+    const Couple donors(draw(key_, Purpose::donors, 3 * side), kin.size - parents);
+    const auto row = [&](size_t slot) {
+      slot += parents > 0 && slot >= size_t(first);
+      slot += parents > 1 && slot >= size_t(last);
+      return kin.population[pair] + slot * layout.genes;
+    };
+    plus_ = row(donors.first), minus_ = row(donors.second);
+    weight_ = crossover.weight_low + unit(draw(key_, Purpose::donors, 3 * side + 1)) *
+                                         (crossover.weight_high - crossover.weight_low);
+    forced_ = below(draw(key_, Purpose::donors, 3 * side + 2), layout.genes);
+  }
+
+  GAMETE_INLINE F64 at(size_t gene, const NumberGenes& genes, F64 own, F64 mate) const {
+    const F64 plus = load_first<F64>(plus_ + gene, layout_.genes - gene);
+    const F64 minus = load_first<F64>(minus_ + gene, layout_.genes - gene);
+    const F64 base = crossover_.greedy ? own + weight_ * (mate - own) : mate;
+    F64 value = base + weight_ * (plus - minus);
+    // Past a bound, go halfway to it: clipping would pile the population up there.
+    value = value < genes.low ? 0.5 * (own + genes.low) : value;
+    value = value > genes.high ? 0.5 * (own + genes.high) : value;
+    const F64 u = unit(draws(key_, Purpose::cross, side_ * layout_.genes + gene));
+    const Mask taken = (u < crossover_.gene_rate) | (lane_numbers() + gene == forced_);
+    return taken ? genes.settle(value, plus == minus ? mate : plus) : own;
+  }
+
+ private:
+  const Crossover& crossover_;
+  const Layout& layout_;
+  u64 key_;
+  size_t side_, forced_;
+  const u64 *plus_, *minus_;
+  double weight_;
+};
+
+void differential(const Crossover& crossover, const Layout& layout, const Pairs& pairs, size_t pair,
+                  u64* left, u64* right) {
+  const Trial first(crossover, layout, pairs, pair, 0);
+  const Trial second = pairs.both ? Trial(crossover, layout, pairs, pair, 1) : first;
+  for (size_t gene = 0; gene < layout.genes; gene += kLanes) {
+    const NumberGenes genes(layout, gene);
+    const F64 a = load<F64>(left + gene), b = load<F64>(right + gene);
+    store(left + gene, first.at(gene, genes, a, b));
+    if (pairs.both) store(right + gene, second.at(gene, genes, b, a));
+  }
+}
+
+}  // namespace
+
+void cross_numbers(const Crossover& crossover, const Layout& layout, const Pairs& pairs,
+                   const i64* chosen, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    const auto pair = size_t(chosen[i]);
+    u64* const left = pairs.left + pair * layout.stride();
+    u64* const right = pairs.right + pair * layout.stride();
+    if (crossover.kind == Crossover::Kind::sbx) {
+      simulated_binary(crossover.eta, layout, left, right, pairs.keys[pair]);
+    } else if (crossover.kind == Crossover::Kind::blend) {
+      blend(crossover.alpha, layout, left, right, pairs.keys[pair]);
+    } else {
+      differential(crossover, layout, pairs, pair, left, right);
+    }
+  }
+}
+
+}  // namespace gamete

@@ -1,0 +1,151 @@
+// Each function makes `child`, which starts as a copy of `own`.
+#include <numeric>
+
+#include "kernels/crossover.hpp"
+#include "support/random.hpp"
+
+namespace gamete {
+namespace {
+
+struct Parents {
+  const Item *own, *mate;
+  size_t length;
+  u64 key;
+  size_t side;
+
+  // Both children of a pair have the same segment, of at least two genes.
+  Couple segment() const { return {draw(key, Purpose::cross), length}; }
+};
+
+void find_places(const Item* order, size_t length, u32* places) {
+  for (size_t i = 0; i < length; ++i) places[order[i]] = u32(i);
+}
+
+// Davis (1985): keep the segment, then take the other items in the mate's order, both reading
+// and writing from the segment's end and wrapping round.
+void order(const Parents& parents, Item* child, Scratch& scratch) {
+  const auto [own, mate, length, key, side] = parents;
+  const Couple segment = parents.segment();
+  const size_t begin = segment.low(), end = segment.high() + 1;
+  Frame frame(scratch);
+  u8* kept = frame.zeros<u8>(length);
+  u32* rest = frame.take<u32>(length);
+  for (size_t i = begin; i < end; ++i) kept[own[i]] = 1;
+  size_t count = copy_unmarked(mate + end, length - end, kept, rest);
+  copy_unmarked(mate, end, kept, rest + count);
+  std::memcpy(child + end, rest, 4 * (length - end));
+  std::memcpy(child, rest + (length - end), 4 * begin);
+}
+
+// Goldberg and Lingle (1985): swap each of the mate's segment items into its place.
+void partially_mapped(const Parents& parents, Item* child, Scratch& scratch) {
+  const Couple segment = parents.segment();
+  Frame frame(scratch);
+  u32* places = frame.take<u32>(parents.length);
+  find_places(child, parents.length, places);
+  for (size_t i = segment.low(); i <= segment.high(); ++i) {
+    const u32 wanted = parents.mate[i], displaced = child[i], from = places[wanted];
+    child[from] = displaced, places[displaced] = from;
+    child[i] = wanted, places[wanted] = u32(i);
+  }
+}
+
+// Whitley, Starkweather and Fuquay (1989): go on to the neighbour, in either parent's cycle, that
+// has the fewest neighbours left. Ties and dead ends are settled at random.
+void edge_recombination(const Parents& parents, Item* child, Scratch& scratch) {
+  const auto [own, mate, length, key, side] = parents;
+  constexpr u32 kVisited = 1 << 20;
+  const auto nobody = u32(length);
+  Frame frame(scratch);
+  auto* neighbours = frame.take<std::array<u32, 4>>(length);
+  u32* degrees = frame.take<u32>(length + 1);
+  u32 *unvisited = frame.take<u32>(length), *places = frame.take<u32>(length);
+  for (size_t parent = 0; parent < 2; ++parent) {
+    const Item* cycle = parent ? mate : own;
+    for (size_t i = 0, before = length - 1; i < length; before = i++) {
+      neighbours[cycle[i]][2 * parent] = cycle[before];
+      neighbours[cycle[before]][2 * parent + 1] = cycle[i];
+    }
+  }
+  for (size_t item = 0; item < length; ++item) {
+    auto& near = neighbours[item];
+    degrees[item] = 4;
+    for (size_t k = 2; k < 4; ++k) {
+      const bool repeated = (near[k] == near[0]) | (near[k] == near[1]);
+      near[k] = repeated ? nobody : near[k];
+      degrees[item] -= repeated;
+    }
+  }
+  degrees[nobody] = 2 * kVisited;
+  std::iota(unvisited, unvisited + length, 0);
+  std::iota(places, places + length, 0);
+
+  for (size_t i = 1, left = length - 1; i < length; ++i, --left) {
+    const u32 current = child[i - 1], last = unvisited[left];
+    unvisited[places[current]] = last, places[last] = places[current];
+    degrees[current] = 2 * kVisited;
+    const u64 word = draw(key, Purpose::cross, side * length + i);
+    u64 best = ~u64{0};
+    for (size_t k = 0; k < 4; ++k) {
+      const u32 near = neighbours[current][k];
+      degrees[near] -= near != nobody;
+      best = std::min(best, u64{degrees[near]} << 10 | (word >> (32 + 8 * k) & 255) << 2 | k);
+    }
+    child[i] = best >> 10 < kVisited ? neighbours[current][best & 3] : unvisited[below(word, left)];
+  }
+}
+
+// After Tao and Michalewicz (1998): a chain of inversions, each of which gives the current item
+// the neighbour that it has in the mate. It starts at an edge that the child lacks.
+void inver_over(const Parents& parents, Item* child, Scratch& scratch) {
+  constexpr size_t kLongestChain = 4;
+  const auto [own, mate, length, key, side] = parents;
+  Frame frame(scratch);
+  u32 *places = frame.take<u32>(length), *next = frame.take<u32>(length);
+  const u64 word = draw(key, Purpose::cross, side);
+  const bool backwards = word >> 32 & 1;
+  for (size_t i = 0, before = length - 1; i < length; before = i++) {
+    next[mate[backwards ? i : before]] = mate[backwards ? before : i];
+  }
+  find_places(child, length, places);
+  const auto joined = [&](u32 item) {
+    const size_t gap =
+        std::max(places[item], places[next[item]]) - std::min(places[item], places[next[item]]);
+    return gap == 1 || gap == length - 1;
+  };
+  u32 item = u32(below(word, length));
+  for (size_t tried = 1; tried < length && joined(item); ++tried) item = next[item];
+  for (size_t link = 1 + below(word >> 33 << 1, kLongestChain); link > 0 && !joined(item); --link) {
+    const size_t here = places[item], there = places[next[item]];
+    const size_t begin = std::min(here, there) + 1, end = std::max(here, there) + 1;
+    std::reverse(child + begin, child + end);
+    for (size_t i = begin; i < end; ++i) places[child[i]] = u32(i);
+    item = next[item];
+  }
+}
+
+}  // namespace
+
+void cross_permutations(const Crossover& crossover, const Layout& layout, const Pairs& pairs,
+                        const i64* chosen, size_t count, Scratch& scratch) {
+  using Kind = Crossover::Kind;
+  const size_t length = layout.genes;
+  if (length < 2) return;
+  const auto make = crossover.kind == Kind::order              ? order
+                    : crossover.kind == Kind::partially_mapped ? partially_mapped
+                    : crossover.kind == Kind::inver_over       ? inver_over
+                                                               : edge_recombination;
+  Frame frame(scratch);
+  Item *first = frame.take<u32>(length + 1), *second = frame.take<u32>(length + 1);
+  for (size_t i = 0; i < count; ++i) {
+    const auto pair = size_t(chosen[i]);
+    Item* left = reinterpret_cast<u32*>(pairs.left + pair * layout.stride());
+    Item* right = reinterpret_cast<u32*>(pairs.right + pair * layout.stride());
+    copy_words(first, left, layout.words());
+    copy_words(second, right, layout.words());
+    make({first, second, length, pairs.keys[pair], 0}, left, scratch);
+    if (pairs.both) make({second, first, length, pairs.keys[pair], 1}, right, scratch);
+  }
+}
+
+}  // namespace gamete

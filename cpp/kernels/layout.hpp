@@ -1,0 +1,40 @@
+// How a genome is stored: a row of 64-bit words, with unused bits zero.
+#pragma once
+
+#include <vector>
+
+#include "support/types.hpp"
+
+namespace gamete {
+
+// Genes of 1, 16, 64 and 32 bits; `opaque` genes have any whole number of bytes and no meaning.
+enum class Family { bits, symbols, numbers, permutation, opaque };
+
+// The kinds of gene among numbers, all held as doubles.
+inline constexpr u64 kReal = 0, kInteger = 1, kChoice = 2;
+
+struct Layout {
+  Family family;
+  size_t genes, gene_bits, alphabet;
+  // For numbers: an entry per gene, and zeros up to a whole vector.
+  std::vector<double> low, high;
+  std::vector<u64> kinds;
+  bool all_real;
+
+  size_t words() const { return divide_up(genes * gene_bits, 64); }
+
+  // Words between rows while operators work on them: whole vectors, except that bit strings of
+  // one word lie side by side, a genome to a lane.
+  size_t stride() const {
+    return family == Family::bits && genes <= 64 ? 1 : round_up(words(), kWidestVector);
+  }
+
+  // Rows that operators take at a time, so that they stay in the first-level cache.
+  size_t chunk() const { return stride() == 1 ? 128 : divide_up(1024, stride()); }
+};
+
+// Integers that alias the words they are stored in.
+using Symbol = u16 __attribute__((may_alias));
+using Item = u32 __attribute__((may_alias));
+
+}  // namespace gamete

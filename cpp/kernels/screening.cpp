@@ -1,0 +1,164 @@
+// Which of the brood's rows are worth an evaluation, and the scores of those that are not.
+#include "kernels/costs.hpp"
+#include "kernels/generation.hpp"
+#include "support/random.hpp"
+
+namespace gamete {
+namespace {
+
+GAMETE_INLINE bool same(const u64* a, const u64* b, size_t words) {
+  if (words == 1) return *a == *b;
+  constexpr size_t kBetweenTests = 32;  // An early exit is a branch that is hard to predict.
+  for (size_t first = 0; first < words; first += kBetweenTests) {
+    U64 differing{};
+    for (size_t i = first; i < std::min(words, first + kBetweenTests); i += kLanes) {
+      differing |= load_first(a + i, words - i) ^ load_first(b + i, words - i);
+    }
+    if (any(differing)) return false;
+  }
+  return true;
+}
+
+class RowSet {
+ public:
+  RowSet(size_t most, size_t words, Frame& frame)
+      : mask_(std::bit_ceil(4 * most) - 1), words_(words), slots_(frame.zeros<Slot>(mask_ + 1)) {}
+
+  // False if an equal row is already in.
+  bool insert(const u64* row) {
+    const u64 code = hash(row);
+    for (size_t i = code & mask_;; i = (i + 1) & mask_) {
+      if (!slots_[i].row) return slots_[i] = {row, code}, true;
+      if (slots_[i].code == code && same(slots_[i].row, row, words_)) return false;
+    }
+  }
+
+ private:
+  struct Slot {
+    const u64* row;
+    u64 code;
+  };
+
+  u64 hash(const u64* row) const {
+    U64 total{}, salt = (lane_numbers() + 1) * kStep;
+    for (size_t i = 0; i < words_; i += kLanes, salt += kLanes * kStep) {
+      const U64 salted = load_first(row + i, words_ - i) ^ salt;
+      total += multiply_halves(salted, salted >> 32) + salted;
+    }
+    return mix(sum(total));
+  }
+
+  size_t mask_, words_;
+  Slot* slots_;
+};
+
+void void_duplicates(const Generation& generation, size_t slot, Scratch& scratch) {
+  const auto& [plan, state, brood, active] = generation;
+  const size_t run = size_t(active[slot]), words = plan.layout.words(), size = plan.population;
+  Frame frame(scratch);
+  RowSet seen(2 * size, words, frame);
+  for (size_t member = 0; member < size && !state.fresh[run]; ++member) {
+    seen.insert(state.genomes + (run * state.capacity + member) * words);
+  }
+  for (size_t row = slot * plan.width(), end = row + size; row < end; ++row) {
+    brood.origins[row] = seen.insert(brood.genomes + row * words) ? kNew : kVoid;
+  }
+}
+
+// Offspring are numbered through all active runs.
+void find_copies(const Generation& generation, size_t begin, size_t end) {
+  const auto& [plan, state, brood, active] = generation;
+  const size_t words = plan.layout.words(), pairs = plan.pairs(), offspring = plan.offspring();
+  for (size_t slot = begin / offspring; slot * offspring < end; ++slot) {
+    const auto run = size_t(active[slot]);
+    const u64* const members = state.genomes + run * state.capacity * words;
+    const u64* const children = brood.genomes + slot * plan.width() * words;
+    const i64* const mates = brood.mates + slot * 2 * pairs;
+    i64* const origins = brood.origins + slot * plan.width();
+    const size_t first = std::max(begin, slot * offspring) - slot * offspring;
+    const size_t last = std::min(end - slot * offspring, offspring);
+    if (state.fresh[run] || plan.noisy) {
+      std::fill(origins + first, origins + last, kNew);
+      continue;
+    }
+    for (size_t child = first; child < last; ++child) {
+      const i64 own = mates[child], other = mates[child < pairs ? child + pairs : child - pairs];
+      const bool is_own = same(children + child * words, members + size_t(own) * words, words);
+      const bool is_other = same(children + child * words, members + size_t(other) * words, words);
+      origins[child] = std::max(((own + 1) & -i64{is_own}), ((other + 1) & -i64{is_other})) - 1;
+    }
+  }
+}
+
+}  // namespace
+
+size_t screen(const Generation& generation, Crew& crew) {
+  const Plan& plan = generation.plan;
+  const Brood brood = generation.brood;
+  const size_t runs = generation.active.size(), width = plan.width(), offspring = plan.offspring();
+  if (!plan.screened) return runs * width;
+  const auto words = double(plan.layout.words());
+  if (plan.distinct) {
+    crew.each(runs, double(plan.population) * (20 + words),
+              [&](size_t slot, Worker& worker) { void_duplicates(generation, slot, worker); });
+  } else {
+    crew.share(runs * offspring, 4 + 0.3 * words,
+               [&](size_t begin, size_t end, Worker&) { find_copies(generation, begin, end); });
+  }
+  size_t count = 0;
+  for (size_t slot = 0; slot < runs; ++slot) {
+    const bool fresh = generation.state.fresh[generation.active[slot]];
+    i64* const origins = brood.origins + slot * width;
+    if (fresh || plan.noisy) {
+      std::fill(origins + offspring, origins + width, fresh && !plan.generational() ? kVoid : kNew);
+    }
+    const size_t before = count;
+    for (size_t row = 0; row < width; ++row) {
+      brood.pending[count] = i64(slot * width + row);
+      count += origins[row] == kNew;
+    }
+    brood.counts[slot] = i64(count - before);
+  }
+  return count;
+}
+
+void absorb(const Generation& generation, const double* scores, const double* violations,
+            size_t count) {
+  const Plan& plan = generation.plan;
+  const State state = generation.state;
+  const Brood brood = generation.brood;
+  if (!plan.screened) return;
+  const size_t width = plan.width(), objectives = plan.objectives;
+  std::fill_n(brood.failures, generation.active.size(), 0);
+  for (size_t slot = 0; slot < generation.active.size() && (scores || plan.distinct); ++slot) {
+    const size_t members = size_t(generation.active[slot]) * state.capacity;
+    // New rows take a value here too, and lose it below: that is cheaper than a branch.
+    for (size_t row = slot * width; row < (slot + 1) * width; ++row) {
+      const i64 origin = brood.origins[row];
+      if (!scores && origin != kVoid) continue;
+      const size_t member = members + size_t(std::max<i64>(origin, 0));
+      for (size_t k = 0; k < objectives; ++k) {
+        brood.scores[row * objectives + k] =
+            origin == kVoid ? kNaN : state.scores[member * objectives + k];
+      }
+      if (plan.constrained)
+        brood.violations[row] = origin == kVoid ? kInfinity : state.violations[member];
+    }
+  }
+  for (size_t i = 0; i < count && scores; ++i) {
+    const auto row = size_t(brood.pending[i]);
+    double* const own = brood.scores + row * objectives;
+    bool failed = false;
+    for (size_t k = 0; k < objectives; ++k) {
+      own[k] = scores[i * objectives + k];
+      failed |= own[k] != own[k];
+    }
+    if (failed) {
+      std::fill_n(own, objectives, kNaN);
+      ++brood.failures[row / width];
+    }
+    if (plan.constrained) brood.violations[row] = violations[i];
+  }
+}
+
+}  // namespace gamete

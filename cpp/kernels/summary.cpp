@@ -1,0 +1,50 @@
+#include "kernels/summary.hpp"
+
+#include <cmath>
+
+namespace gamete {
+namespace {
+
+template <class Gene>
+size_t differing(const u64* a, const u64* b, size_t genes) {
+  u32 count = 0;
+  for (size_t i = 0; i < genes * sizeof(Gene); i += sizeof(Gene)) {
+    count += load<Gene>(reinterpret_cast<const u8*>(a) + i) !=
+             load<Gene>(reinterpret_cast<const u8*>(b) + i);
+  }
+  return count;
+}
+
+// In fixed point, which sums to the same in any order.
+double distance(const Layout& layout, const u64* a, const u64* b) {
+  if (layout.family == Family::symbols) return double(differing<u16>(a, b, layout.genes));
+  if (layout.family == Family::permutation) return double(differing<u32>(a, b, layout.genes));
+  const size_t words = layout.words();
+  const bool numbers = layout.family == Family::numbers;
+  U64 total{};
+  for (size_t i = 0; i < words; i += kLanes) {
+    const U64 x = load_first(a + i, words - i), y = load_first(b + i, words - i);
+    if (!numbers) {
+      total += popcount(x ^ y);
+      continue;
+    }
+    const F64 range = load<F64>(&layout.high[i]) - load<F64>(&layout.low[i]);
+    const F64 gap = load(&layout.kinds[i]) == kChoice ? range : abs((F64)x - (F64)y);
+    total += (F64)x == (F64)y ? U64{} : to_whole(gap / range * 0x1p36);
+  }
+  return double(sum(total)) * (numbers ? 0x1p-36 : 1);
+}
+
+}  // namespace
+
+double diversity_of(const Layout& layout, const u64* genomes, size_t count) {
+  const size_t half = count / 2, pairs = std::min<size_t>(half, 8), words = layout.words();
+  double total = 0;
+  for (size_t i = 0; i < pairs; ++i) {
+    // A step along, since members exactly half a population apart may be siblings.
+    total += distance(layout, genomes + i * words, genomes + (half + (i + 1) % half) * words);
+  }
+  return total / double(pairs * layout.genes);
+}
+
+}  // namespace gamete

@@ -1,0 +1,38 @@
+// The few numbers that describe a population.
+#pragma once
+
+#include "kernels/costs.hpp"
+#include "kernels/layout.hpp"
+
+namespace gamete {
+
+struct Spread {
+  double lowest, mean, highest;
+};
+
+// Leaves out NaN. The sum goes through eight accumulators at any vector width, so that it has the
+// same bits everywhere, and is scaled down so that it cannot overflow.
+GAMETE_INLINE Spread spread_of(const double* values, size_t count) {
+  constexpr size_t kSums = kWidestVector / kLanes;
+  F64 lowest = splat(kInfinity), highest = splat(-kInfinity), sums[kSums] = {};
+  size_t counted = 0;
+  for (size_t first = 0; first < count; first += kWidestVector) {
+    for (size_t k = 0, i = first; k < kSums && i < count; ++k, i += kLanes) {
+      const F64 value = load_first(values + i, count - i, splat(kNaN));
+      lowest = min(value, lowest), highest = max(value, highest);
+      sums[k] = value == value ? sums[k] + value * 0x1p-32 : sums[k];
+      counted += size_t(std::popcount(bits_of(value == value)));
+    }
+  }
+  if (!counted) return {kNaN, kNaN, kNaN};
+  for (size_t half = kSums / 2; half > 0; half /= 2) {
+    for (size_t k = 0; k < half; ++k) sums[k] += sums[k + half];
+  }
+  const double low = fold(lowest, min), high = fold(highest, max);
+  return {low, std::min(std::max(sum(sums[0]) / double(i64(counted)) * 0x1p32, low), high), high};
+}
+
+// The mean distance per gene, from 0 to 1, over a few pairs of members half a population apart.
+double diversity_of(const Layout& layout, const u64* genomes, size_t count);
+
+}  // namespace gamete

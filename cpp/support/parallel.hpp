@@ -1,0 +1,67 @@
+// Threads are started and joined within a call: unlike a pool, that is safe after a fork.
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "support/scratch.hpp"
+
+namespace gamete {
+
+// What a long kernel needs from its caller's thread.
+class Worker : public Scratch {
+ public:
+  // `poll` throws to stop the work, as on Ctrl-C.
+  explicit Worker(std::function<void()> poll = {}) : poll_(std::move(poll)) {}
+
+  // Cheap enough to call every few microseconds of work.
+  void check_interrupt();
+
+ private:
+  friend class Uninterrupted;
+  std::function<void()> poll_;
+  std::chrono::steady_clock::time_point last_poll_{};
+};
+
+// Within its scope, work runs to its end.
+class Uninterrupted {
+ public:
+  explicit Uninterrupted(Worker& worker) : worker_(worker) { poll_.swap(worker.poll_); }
+  ~Uninterrupted() { poll_.swap(worker_.poll_); }
+
+ private:
+  Worker& worker_;
+  std::function<void()> poll_;
+};
+
+class Crew {
+ public:
+  Crew(size_t threads, std::function<void()> poll) : caller(std::move(poll)), threads_(threads) {}
+
+  // Calls task(begin, end, worker) on ranges that cover 0 .. count. `nanoseconds` is a rough
+  // cost of one item; it decides whether threads would pay, never what is computed.
+  template <class Task>
+  void share(size_t count, double nanoseconds, Task&& task) {
+    if (double(count) * nanoseconds >= kWorthThreads) return spread(count, nanoseconds, task);
+    if (count) task(size_t{0}, count, caller);
+  }
+
+  // Calls task(item, worker) for each item.
+  template <class Task>
+  void each(size_t count, double nanoseconds, Task&& task) {
+    share(count, nanoseconds, [&](size_t begin, size_t end, Worker& worker) {
+      for (size_t item = begin; item < end; ++item) task(item, worker);
+    });
+  }
+
+  Worker caller;
+
+ private:
+  static constexpr double kWorthThreads = 400e3;
+  void spread(size_t count, double nanoseconds,
+              const std::function<void(size_t, size_t, Worker&)>& task);
+
+  size_t threads_;
+};
+
+}  // namespace gamete

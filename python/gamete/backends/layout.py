@@ -1,0 +1,80 @@
+"""How a genome is stored, as a row of 64-bit words, and which rows are genomes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+MAX_GENES = 2**30
+MAX_ALPHABET = 2**16
+REAL, INTEGER, CHOICE = range(3)
+
+_NOTHING = np.empty(0)
+_ROW_TYPES = {"bits": np.bool_, "symbols": np.int64, "numbers": np.float64, "permutation": np.int64}
+
+
+class Layout(NamedTuple):
+    """`family` is bits, symbols, numbers, permutation, or opaque for genes with no meaning."""
+
+    family: str
+    genes: int
+    gene_bits: int
+    alphabet: int = 0
+    low: np.ndarray = _NOTHING
+    high: np.ndarray = _NOTHING
+    kinds: np.ndarray = _NOTHING
+
+    @property
+    def words(self) -> int:
+        return (self.genes * self.gene_bits + 63) // 64
+
+    @property
+    def row_type(self) -> np.dtype:
+        """The type of unpacked rows."""
+        return np.dtype(_ROW_TYPES.get(self.family, f"u{self.gene_bits // 8}"))
+
+
+def misfits(layout: Layout, rows: np.ndarray) -> np.ndarray:
+    """Marks the genes, of any numeric type, that keep their rows from being genomes."""
+    low: np.ndarray | int = 0
+    high: np.ndarray | int = {"bits": 2, "symbols": layout.alphabet}.get(
+        layout.family, layout.genes
+    ) - 1
+    discrete: np.ndarray | bool = True
+    if layout.family == "numbers":
+        low, high, discrete = layout.low, layout.high, layout.kinds != REAL
+    wrong: np.ndarray = ~((rows >= low) & (rows <= high))
+    if rows.dtype.kind == "f" and np.any(discrete):
+        wrong |= discrete & (rows != np.rint(rows))
+    if layout.family == "permutation" and not wrong.any():
+        items = rows.astype(np.intp, copy=False)
+        places = np.arange(layout.genes, dtype=np.int32)
+        last_place = np.full(rows.shape, -1, np.int32)
+        np.put_along_axis(last_place, items, places, axis=1)
+        if last_place.min(initial=0) < 0:
+            wrong = np.take_along_axis(last_place, items, axis=1) != places
+    return wrong
+
+
+def check_rows(layout: Layout, rows: np.ndarray, name: str) -> None:
+    wrong = misfits(layout, rows)
+    if not wrong.any():
+        return
+    row, column = divmod(int(wrong.argmax()), layout.genes)
+    if layout.family == "numbers":
+        low, high = layout.low[column], layout.high[column]
+        wanted = (
+            f"a number from {low} to {high}"
+            if layout.kinds[column] == REAL
+            else f"an integer from {low:.0f} to {high:.0f}"
+        )
+    else:
+        wanted = {
+            "bits": "0 or 1",
+            "symbols": f"an integer from 0 to {layout.alphabet - 1}",
+            "permutation": f"each of 0 to {layout.genes - 1} once in the row",
+        }[layout.family]
+    raise ValueError(
+        f"{name} has {rows[row, column]} at row {row}, column {column}; expected {wanted}"
+    )

@@ -1,0 +1,43 @@
+"""The kernels in vectorised NumPy: their readable specification, and the benchmarks' baseline."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from gamete.backends.costs import costs_of
+from gamete.backends.layout import Layout
+from gamete.backends.numpy import bits, pareto, robby
+from gamete.backends.numpy.codec import Codec
+from gamete.backends.numpy.engine import Engine
+from gamete.backends.numpy.selection import select
+from gamete.backends.state import Brood, Plan, State
+
+
+class NumpyBackend:
+    name = "numpy"
+    threads = 1
+
+    matches = staticmethod(bits.matches)
+    hamming = staticmethod(bits.hamming)
+    fronts = staticmethod(pareto.fronts)
+    crowding = staticmethod(pareto.crowding)
+    robby = staticmethod(robby.play)
+
+    def engine(self, plan: Plan, state: State, brood: Brood) -> Engine:
+        return Engine(plan, state, brood)
+
+    def codec(self, layout: Layout) -> Codec:
+        return Codec(layout)
+
+    def decoder(
+        self, lengths: np.ndarray, low: np.ndarray, high: np.ndarray, gray: bool
+    ) -> bits.Decoder:
+        return bits.Decoder(lengths, low, high, gray)
+
+    def select(
+        self, selection: Any, scores: np.ndarray, maximize: bool, count: int, key: int
+    ) -> np.ndarray:
+        keys = np.array([key], np.uint64)
+        return select(selection, costs_of(scores, maximize)[None], maximize, keys, count).ravel()

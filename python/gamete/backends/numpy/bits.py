@@ -1,0 +1,55 @@
+"""Decoding, Hamming distance and the Sines function, on bit strings."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+_REVERSED_BYTES = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
+
+
+class Decoder:
+    def __init__(self, lengths: np.ndarray, low: np.ndarray, high: np.ndarray, gray: bool) -> None:
+        self._words, shifts = np.divmod(lengths.cumsum() - lengths, 64)
+        self._shifts = shifts.view(np.uint64)
+        # Bits past the 64th are below a double's resolution.
+        self._unused = (64 - np.minimum(lengths, 64)).view(np.uint64)
+        self._steps = (np.uint64(2**64 - 1) >> self._unused).astype(np.float64)
+        self._low, self._high, self._gray = low, high, gray
+
+    def decode(self, genomes: np.ndarray, /) -> np.ndarray:
+        # With each word's bits reversed, a variable reads most significant bit first.
+        words = _REVERSED_BYTES.take(genomes.view(np.uint8)).view(np.uint64).byteswap()
+        following = words.take(self._words + 1, axis=1, mode="clip")
+        whole = words.take(self._words, axis=1) << self._shifts | following >> 64 - self._shifts
+        whole >>= self._unused
+        for shift in (1, 2, 4, 8, 16, 32) if self._gray else ():
+            whole ^= whole >> shift
+        levels = whole.astype(np.float64)
+        values = np.minimum(self._low + levels * (self._high - self._low) / self._steps, self._high)
+        return np.where(levels == self._steps, self._high, values)
+
+    def sines(self, genomes: np.ndarray, scores: np.ndarray, /) -> None:
+        # A series in place of np.sin, whose last bit varies by platform and would part the runs.
+        half_turns = self.decode(genomes) * (2 / np.pi)
+        square = ((half_turns - np.rint(half_turns)) * np.pi) ** 2
+        total = np.zeros_like(square)
+        for k in reversed(range(11)):
+            total = 1 / float(math.factorial(2 * k + 1)) - square * total
+        squared_sines = np.minimum(square * (total * total), 1)
+        scores[:, 0] = 3 - squared_sines[:, 0] - squared_sines[:, 1]
+
+
+def matches(
+    genomes: np.ndarray, bits: int, targets: np.ndarray, target_of: np.ndarray, scores: np.ndarray
+) -> None:
+    groups = genomes.reshape(len(target_of), -1, genomes.shape[1])
+    differing = np.bitwise_count(groups ^ targets[target_of, None]).sum(axis=2, dtype=np.int32)
+    scores[:, 0] = bits - differing.ravel()
+
+
+def hamming(genomes: np.ndarray, target: np.ndarray) -> np.ndarray:
+    differing = np.bitwise_count(np.packbits(genomes, axis=1) ^ np.packbits(target))
+    distances: np.ndarray = differing.sum(axis=1, dtype=np.uint32).astype(np.int64)
+    return distances

@@ -1,0 +1,84 @@
+"""Mutations, in place on rows of genes. Bits may be packed words or booleans."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gamete.backends.layout import Layout
+from gamete.backends.numpy import numbers, permutations
+from gamete.backends.numpy.random import Purpose, below, draw, draws, happens, unit
+
+
+def mutate(mutation: Any, layout: Layout, genes: np.ndarray, keys: np.ndarray) -> None:
+    if mutation is None or getattr(mutation, "per_population", None):
+        return
+    if getattr(mutation, "per_child", None):
+        rows = np.flatnonzero(happens(draw(keys, Purpose.MUTATE), mutation.children))
+        columns = _distinct(keys[rows], mutation.per_child, layout.genes)
+        return _flip(genes, (rows[:, None],), columns)
+    rate = 1 / layout.genes if mutation.rate is None else mutation.rate
+    if layout.family == "permutation":
+        first_draw = draw(keys, Purpose.MUTATE)
+        chosen = happens(first_draw, rate)
+        if layout.genes > 1:
+            genes[chosen] = permutations.rearranged(
+                mutation, genes[chosen], keys[chosen], first_draw[chosen]
+            )
+        return
+    for rows, columns in _sites(rate, layout.genes, keys):
+        if layout.family == "bits":
+            _flip(genes, (rows,), columns)
+            continue
+        words, old = draw(keys[rows], Purpose.MUTATE, columns), genes[rows, columns]
+        if layout.family == "numbers":
+            genes[rows, columns] = numbers.mutated(mutation, layout, columns, old, words)
+        elif layout.alphabet > 1:
+            drawn = below(words, layout.alphabet - 1)
+            genes[rows, columns] = drawn + (drawn >= old)
+
+
+def flip_among(mutation: Any, layout: Layout, populations: np.ndarray, keys: np.ndarray) -> None:
+    """For `per_population`, which `mutate` leaves alone."""
+    if flips := getattr(mutation, "per_population", None):
+        bits = populations.shape[1] * layout.genes
+        rows, columns = np.divmod(_distinct(keys, min(flips, bits), bits), layout.genes)
+        _flip(populations, (np.arange(len(keys))[:, None], rows), columns)
+
+
+def _flip(genomes: np.ndarray, rows: tuple[np.ndarray, ...], columns: np.ndarray) -> None:
+    if genomes.dtype == np.bool_:
+        genomes[*rows, columns] ^= True
+    else:
+        np.bitwise_xor.at(genomes, (*rows, columns >> 6), (1 << (columns & 63)).view(np.uint64))
+
+
+def _sites(rate: float, genes: int, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows and columns that mutate. A row's k-th draw gives its k-th geometric gap."""
+    if rate <= 0:
+        return
+    scale = 0 if rate >= 1 else 1 / math.log1p(-max(rate, 1e-300))
+    batch = int(rate * genes + 2 * math.sqrt(rate * genes)) + 1
+    rows, reached, drawn = np.arange(len(keys)), np.full((len(keys), 1), -1), 0
+    while len(rows):
+        gaps = np.log(unit(draws(keys[rows], Purpose.SITES, batch, drawn))) * scale
+        columns = reached + (np.minimum(gaps, genes).astype(np.int64) + 1).cumsum(axis=1)
+        inside = columns < genes
+        yield rows[np.nonzero(inside)[0]], columns[inside]
+        rows, reached, drawn = rows[inside[:, -1]], columns[inside[:, -1], -1:], drawn + batch
+
+
+def _distinct(keys: np.ndarray, count: int, limit: int) -> np.ndarray:
+    """Floyd's sampling: for each key, `count` different values below `limit`."""
+    words, lasts = draws(keys, Purpose.MUTATE, count), np.arange(limit - count, limit)
+    values = (
+        (words % (lasts + 1).view(np.uint64)).view(np.int64)
+        if limit >> 32
+        else below(words, lasts + 1)
+    )
+    for i in range(1, count):
+        values[(values[:, :i] == values[:, i : i + 1]).any(axis=1), i] = lasts[i]
+    return values

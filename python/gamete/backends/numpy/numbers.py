@@ -1,0 +1,134 @@
+"""Operators on real, integer and choice genes, all held as doubles."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gamete.backends.keys import mix
+from gamete.backends.layout import CHOICE, REAL, Layout
+from gamete.backends.numpy.random import Purpose, below, couple, draw, draws, unit
+
+
+class Kin(NamedTuple):
+    """Where each pair came from, for differential variation, which needs two more genomes."""
+
+    populations: np.ndarray
+    run: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+
+    def of(self, pairs: np.ndarray) -> Kin:
+        return Kin(self.populations, self.run[pairs], self.left[pairs], self.right[pairs])
+
+
+def settle(genes: Layout, values: np.ndarray, choices: np.ndarray | None = None) -> np.ndarray:
+    """The nearest values that the genes can take. A choice has no in-between."""
+    inside: np.ndarray = np.clip(values, genes.low, genes.high)
+    if not genes.kinds.any():
+        return inside
+    inside = np.where(genes.kinds == REAL, inside, np.rint(inside) + 0.0)
+    return inside if choices is None else np.where(genes.kinds == CHOICE, choices, inside)
+
+
+def any_value(genes: Layout, fractions: np.ndarray) -> np.ndarray:
+    width = genes.high - genes.low
+    offsets = fractions * width
+    if genes.kinds.any():
+        offsets = np.where(genes.kinds == REAL, offsets, np.floor(fractions * (width + 1)))
+    return settle(genes, genes.low + offsets)
+
+
+def _other_value(genes: Layout, current: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    drawn = genes.low + np.floor(fractions * (genes.high - genes.low))
+    return settle(genes, drawn + (drawn >= current))
+
+
+def simulated_binary(
+    eta: float, layout: Layout, a: np.ndarray, b: np.ndarray, keys: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Deb and Agrawal (1995). Half the genes take part; their values go either way."""
+    words = draws(keys, Purpose.CROSS, layout.genes)
+    u = unit(words)
+    spread = np.exp(np.log(2 * np.minimum(u, 1 - u)) * np.copysign(1 / (eta + 1), 0.5 - u))
+    keeps, swaps = words & 1 == 0, words & 2 != 0
+    first, second = np.where(swaps, b, a), np.where(swaps, a, b)
+    middle, reach = 0.5 * (a + b), spread * (0.5 * (first - second))
+    return (
+        np.where(keeps, a, settle(layout, middle + reach, first)),
+        np.where(keeps, b, settle(layout, middle - reach, second)),
+    )
+
+
+def blend(
+    alpha: float, layout: Layout, a: np.ndarray, b: np.ndarray, keys: np.ndarray, side: int
+) -> np.ndarray:
+    """BLX-alpha (Eshelman and Schaffer, 1993)."""
+    u = unit(draws(keys, Purpose.CROSS, layout.genes, side * layout.genes))
+    choices = np.where(u < 0.5, a, b) if layout.kinds.any() else None
+    return settle(layout, a + (u * (1 + 2 * alpha) - alpha) * (b - a), choices)
+
+
+def differential(
+    crossover: Any,
+    layout: Layout,
+    own: np.ndarray,
+    mate: np.ndarray,
+    keys: np.ndarray,
+    side: int,
+    kin: Kin,
+) -> np.ndarray:
+    """Storn and Price (1997); `greedy` is Zhang and Sanderson's (2009) step towards the mate."""
+    size = kin.populations.shape[1]
+    first, last = np.minimum(kin.left, kin.right), np.maximum(kin.left, kin.right)
+    # The donors differ from each other and, if the population has room, from both parents.
+    parents = (1 + (first != last)) * (size >= 4)
+    donors = []
+    for slot in couple(draw(keys, Purpose.DONORS, 3 * side), size - parents):
+        slot += (parents > 0) & (slot >= first)
+        slot += (parents > 1) & (slot >= last)
+        donors.append(kin.populations[kin.run, slot])
+    plus, minus = donors
+    fraction = unit(draw(keys, Purpose.DONORS, 3 * side + 1))[:, None]
+    weight = crossover.lowest_weight + fraction * (
+        crossover.highest_weight - crossover.lowest_weight
+    )
+    values = (own + weight * (mate - own) if crossover.greedy else mate) + weight * (plus - minus)
+    values = np.where(values < layout.low, 0.5 * (own + layout.low), values)
+    values = np.where(values > layout.high, 0.5 * (own + layout.high), values)
+    taken = (
+        unit(draws(keys, Purpose.CROSS, layout.genes, side * layout.genes)) < crossover.gene_rate
+    )
+    taken[np.arange(len(keys)), below(draw(keys, Purpose.DONORS, 3 * side + 2), layout.genes)] = (
+        True
+    )
+    choices = np.where(plus == minus, mate, plus) if layout.kinds.any() else None
+    return np.where(taken, settle(layout, values, choices), own)
+
+
+def mutated(
+    mutation: Any, layout: Layout, columns: np.ndarray, old: np.ndarray, words: np.ndarray
+) -> np.ndarray:
+    """New values for genes in these columns."""
+    genes = layout._replace(
+        low=layout.low[columns], high=layout.high[columns], kinds=layout.kinds[columns]
+    )
+    u, real = unit(words), genes.kinds == REAL
+    if mutation.kind == "random_reset":
+        return np.where(real, any_value(genes, u), _other_value(genes, old, u))
+    if mutation.kind == "polynomial":  # Deb and Goyal (1996).
+        size = 1 - np.exp(np.log(2 * np.minimum(u, 1 - u)) * (1 / (mutation.eta + 1)))
+        step = np.where(u < 0.5, -size, size)
+    else:  # Box and Muller (1958).
+        step = (
+            mutation.sigma * np.sqrt(-2 * np.log(u)) * np.cos(2 * np.pi * unit(mix(words.copy())))
+        )
+    move = step * (genes.high - genes.low)
+    if real.all():
+        return settle(genes, old + move)
+    # An integer moves by at least one, and inwards from a bound.
+    down = ((move < 0) & (old > genes.low)) | (old == genes.high)
+    size = np.maximum(np.abs(move), 1)
+    moved = np.where(real, move, np.where(down, -size, size))
+    return settle(genes, old + moved, _other_value(genes, old, u))

@@ -1,0 +1,1 @@
+"""The evolution loop's parts: what happens around the backends' generations."""

@@ -1,0 +1,216 @@
+"""The one loop's state machine: `advance`, `ask`, `tell`, for a batch of units."""
+
+from __future__ import annotations
+
+import bisect
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gamete.algorithms.stage import Stage
+from gamete.backends.state import Brood, State
+from gamete.engine import adaptation, reshaping
+from gamete.engine.directions import order_by_directions
+from gamete.engine.migration import migrate
+from gamete.engine.planning import generation_cost, plan_of
+from gamete.engine.setup import Setup
+from gamete.engine.stopping import NEVER, Reason, Rules
+from gamete.engine.variation import Variation, has_functions
+from gamete.interrupts import uninterrupted
+from gamete.machine import require_memory
+
+if TYPE_CHECKING:
+    from gamete.backends.protocol import Backend
+
+
+class Search:
+    """Generations go by at the cost of two backend calls. Everything else (stop rules, stages,
+    migration, adaptation) is looked at only in the generation when it is next `due`.
+
+    With `tracked`, the history has a summary per generation and state row, else only their sums.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        backend: Backend,
+        rules: Rules,
+        state: State,
+        tracked: bool,
+        first_unit: int = 0,
+    ) -> None:
+        self.setup, self.backend, self.rules, self.state = setup, backend, rules, state
+        self.tracked, self.first_unit = tracked, first_unit
+        self.teams = np.arange(len(state.keys)).reshape(-1, setup.members)
+        self.reasons = np.zeros(len(self.teams), np.uint8)
+        self.history = np.zeros((0, *state.summary.shape[not tracked :]))
+        self.active = self.teams[:0, 0]
+        self.generation = self.due = self.epoch_end = 0
+        self.stage: Stage | None = None
+        self._starts = [stage.start for stage in setup.stages]
+        self._watches_target = rules.target is not None and not setup.islands
+        self._all_in_step = True
+
+    def advance(self) -> bool:
+        """Whether there is another generation to make."""
+        return self.generation < self.due or self._review()
+
+    def ask(self) -> int:
+        """Breeds, and returns the number of the brood's pending rows."""
+        if self._variation is None:
+            return self.engine.ask()
+        self._variation.breed(self.engine, self.active)
+        return self.engine.screen()
+
+    def tell(self, scores: np.ndarray | None, violations: np.ndarray | None) -> None:
+        try:
+            if self.plan.survival == "external":
+                self.engine.absorb(scores, violations)
+                order_by_directions(self.backend, self.plan, self.state, self.brood, self.active)
+                improved = self.engine.commit()
+            else:
+                improved = self.engine.tell(scores, violations)
+            self._record()
+            if improved and self._watches_target:
+                self._retire_winners()
+        except BaseException:
+            # Ctrl-C may land just after a commit.
+            if self.state.generation[self.active].max(initial=0) > self.generation:
+                self._record()
+            self.due = 0
+            raise
+
+    def tell_nothing(self) -> None:
+        """For a generation with no pending rows."""
+        objectives = self.setup.objectives
+        self.tell(np.empty((0, objectives) if objectives > 1 else 0), np.empty(0))
+
+    def stop(self, reason: Reason) -> None:
+        self.reasons[self.reasons == 0] = reason
+        self.due = 0
+
+    def _record(self) -> None:
+        if not self.tracked:
+            self.history[self.generation] += self.brood.totals
+        elif self._all_in_step:
+            self.history[self.generation] = self.state.summary
+        else:
+            self.history[self.generation, self.active] = self.state.summary[self.active]
+        self.generation += 1
+
+    def _retire_winners(self) -> None:
+        """The target's part of a review, which is worth having alone: it can end runs at any time."""
+        state, active = self.state, self.active
+        violations = state.best_violation.take(active) if self.setup.constrained else None
+        won = self.rules.reached(state.best_score.take(active), violations, self.setup.maximize)
+        winners = active[won]
+        if len(winners) == len(active) or (len(winners) and self.setup.members > 1):
+            self.due = 0
+        elif len(winners):
+            self.reasons[winners] = int(Reason.TARGET)
+            self._activate(active[~won])
+
+    def _activate(self, rows: np.ndarray) -> None:
+        self.active = rows
+        self.engine.activate(rows)
+
+    def _review(self) -> bool:
+        """Stops the units that must, and readies those of the rest that are furthest behind. Only
+        after resuming under new rules can units be at different generations."""
+        while len(units := np.flatnonzero(self.reasons == 0)):
+            reached = self.state.generation[self.teams].max(axis=1)
+            now = int(reached[units].min())
+            ahead = reached[reached > now]
+            if len(ahead):
+                units = units[reached[units] == now]
+            index = bisect.bisect_right(self._starts, now) - 1
+            stage = self.setup.stages[index]
+            units, quiet = self._judge(units, stage, now)
+            if len(units):
+                next_stage = self._starts[index + 1 : index + 2]
+                self._all_in_step = not len(ahead)
+                self._ready(
+                    units,
+                    stage,
+                    now,
+                    min([now + quiet, *next_stage, int(ahead.min(initial=NEVER))]),
+                )
+                return True
+        return False
+
+    def _judge(self, units: np.ndarray, stage: Stage, now: int) -> tuple[np.ndarray, int]:
+        """The units that go on, and for how many generations they need no review."""
+        setup, rules, islands = self.setup, self.rules, self.setup.islands
+        cost = generation_cost(setup, stage)
+        if now == 0:
+            affordable = (rules.evaluations - generation_cost(setup, stage, first=True)) // cost
+            return units, 1 + (
+                0 if islands else min(rules.generations, affordable, rules.patience, rules.idle)
+            )
+        # Islands may be on other machines within an epoch, so their progress counts at its end.
+        settled = not islands or (now - 1) % islands.interval == 0
+        reasons, quiet = rules.judge(
+            self.state, self.teams[units], now - 1, cost, setup.maximize, settled
+        )
+        self.reasons[units] = reasons
+        return units[reasons == 0], min(quiet, -now % islands.interval + 1) if islands else quiet
+
+    def _ready(self, units: np.ndarray, stage: Stage, now: int, end: int) -> None:
+        state, teams = self.state, self.teams[units]
+        if stage is not self.stage:
+            self._bind(stage)
+        if state.prepared[teams].max() < now and (
+            now == stage.start
+            or self.setup.islands
+            or adaptation.adapts(stage)
+            or state.size[teams[0, 0]] != stage.population
+        ):
+            with uninterrupted():
+                self._prepare(teams, stage, now)
+        self._activate(teams[~state.retired[teams]])
+        setup = self.setup
+        staged = setup.repair or has_functions(stage) or (now == 0 and setup.initial is not None)
+        self._variation = (
+            Variation(setup, self.backend, stage, self.plan, state, self.brood) if staged else None
+        )
+        self.generation, self.epoch_end = now, min(end, now + max(now, 128))
+        if len(self.history) < self.epoch_end:
+            spare = np.zeros(
+                (self.epoch_end + now // 2 - len(self.history), *self.history.shape[1:])
+            )
+            self.history = np.concatenate([self.history, spare])
+        self.due = self.epoch_end
+        if adaptation.adapts(stage):
+            self.due = min(self.due, now - now % adaptation.INTERVAL + adaptation.INTERVAL)
+
+    def _bind(self, stage: Stage) -> None:
+        require_memory(
+            len(self.teams) * self.setup.bytes_per_unit(stage), f"population {stage.population:,}"
+        )
+        reshaping.make_room(self.state, stage.population)
+        self.plan = plan_of(self.setup, stage, self.tracked)
+        self.width = self.plan.width
+        self.brood = Brood(self.plan, len(self.state.keys))
+        self.engine = self.backend.engine(self.plan, self.state, self.brood)
+        self.stage = stage
+
+    def _prepare(self, teams: np.ndarray, stage: Stage, now: int) -> None:
+        state, islands = self.state, self.setup.islands
+        if now == stage.start and not islands and stage.contenders < teams.shape[1]:
+            reshaping.cut_field(state, teams, stage.contenders, self.setup.maximize)
+        rows = teams[~state.retired[teams]]
+        self.engine.activate(rows)
+        if state.size[rows[0]] != stage.population:
+            reshaping.resize(state, rows, stage.population)
+            self.engine.reassess()
+        if islands and now > 1 and (now - 1) % islands.interval == 0:
+            migrate(islands, state, rows, stage.population)
+            self.engine.reassess()
+        if (
+            now == stage.start
+            and stage.recipes != self.setup.stages[self._starts.index(now) - 1].recipes
+        ):
+            adaptation.forget(stage, state, rows)
+        if adaptation.adapts(stage) and now % adaptation.INTERVAL == 0:
+            adaptation.adapt(stage, state, rows, now)
+        state.prepared[rows] = now

@@ -1,0 +1,1 @@
+"""Getting scores for genomes: here, from a memo, or on other processes."""

@@ -1,0 +1,86 @@
+"""Joins a search to its problem's scores."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gamete.backends.keys import subkeys
+from gamete.engine.search import Search
+from gamete.evaluation.functions import Scores
+from gamete.problem import KernelProblem, Problem
+
+if TYPE_CHECKING:
+    from gamete.evaluation.memo import Memo
+
+# Worlds for checks are numbered far from any generation's, so that selection never saw them.
+_FIRST_CHECK = 2**62
+
+
+class Evaluator:
+    """`functions` calls the user's Python, here or elsewhere; None if there is none to call."""
+
+    def __init__(
+        self,
+        search: Search,
+        problem: Problem,
+        functions: Callable[[np.ndarray, np.ndarray | None], Scores] | None,
+        memo: Memo | None,
+    ) -> None:
+        self.search, self.memo, self._functions = search, memo, functions
+        self._kernel = None
+        if isinstance(problem, KernelProblem):
+            units = search.first_unit + np.arange(search.teams.size) // search.setup.members
+            self._kernel = problem.scorer(
+                search.backend, units % problem.parts if problem.parts > 1 else 0 * units
+            )
+
+    def step(self) -> None:
+        """Ask, evaluate, tell."""
+        search = self.search
+        count, brood = search.ask(), search.brood
+        if self._kernel:
+            rows = len(search.active) * search.width
+            self._kernel(brood.genomes[:rows], brood.scores[:rows], search.active, self._world_keys)
+        if not count:
+            search.tell_nothing()
+        elif self.memo:
+            self.memo.evaluate(search, count, self._evaluate)
+        elif self._functions is None:
+            search.tell(None, None)
+        else:
+            search.tell(*self._evaluate(brood.pending[:count]))
+
+    def _evaluate(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        brood = self.search.brood
+        scores, violations = (
+            self._functions(brood.genomes, rows) if self._functions else (None, None)
+        )
+        return brood.scores[rows, 0] if scores is None else scores, violations
+
+    def _world_keys(self) -> np.ndarray:
+        """A race's contenders share their worlds, which makes their comparison fair."""
+        search = self.search
+        rows = (
+            search.active
+            if search.setup.islands
+            else search.active - search.active % search.setup.members
+        )
+        return subkeys(search.state.keys[rows], np.array([search.generation]))
+
+    def check(
+        self, genomes: np.ndarray, rows: np.ndarray, round_: int = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Fresh scores and violations for genomes of shape (rows, any, words), outside the search."""
+        shape, flat = genomes.shape[:2], np.ascontiguousarray(genomes).reshape(-1, genomes.shape[2])
+        scores, violations = self._functions(flat, None) if self._functions else (None, None)
+        if scores is None:
+            scores = np.empty((len(flat), 1))
+        if self._kernel:
+            keys = subkeys(self.search.state.keys[rows], np.array([_FIRST_CHECK + round_]))
+            self._kernel(flat, scores, rows, lambda: keys)
+        scores = scores.reshape(*shape, -1)
+        scores[np.isnan(scores).any(axis=2)] = np.nan
+        return scores, np.zeros(shape) if violations is None else violations.reshape(shape)

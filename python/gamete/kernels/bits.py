@@ -1,0 +1,44 @@
+"""Decoding and distance."""
+
+from __future__ import annotations
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from gamete.checks import flag, numeric_array
+from gamete.kernels.arguments import Compute, as_rows, backend_of, bit_layout, explain, table
+from gamete.spaces.numeric import read_bounds
+
+
+def decode(bits: Any, bounds: Any, gray: bool = False, **compute: Unpack[Compute]) -> np.ndarray:
+    """Rows of variables * length bits, most significant first, as rows of float64 variables."""
+    backend, rows = backend_of(**compute), table("bits", bits)
+    low, high = read_bounds(bounds)
+    length, rest = divmod(rows.shape[1], len(low))
+    if rest:
+        raise ValueError(
+            f"bits has {rows.shape[1]} columns, which {len(low)} variables cannot share equally"
+        )
+    layout = bit_layout(rows)
+    packed = backend.codec(layout).pack(as_rows(layout, rows, "bits"))
+    if packed is None:
+        explain(layout, bits=rows)
+    return backend.decoder(
+        np.full(len(low), length, np.int64), low, high, flag("gray", gray)
+    ).decode(packed)
+
+
+def hamming(genomes: Any, target: Any, **compute: Unpack[Compute]) -> np.ndarray:
+    """The number of bits in which each row differs from `target`."""
+    backend, rows, wanted = (
+        backend_of(**compute),
+        table("genomes", genomes),
+        numeric_array("target", target),
+    )
+    if wanted.shape != rows.shape[1:]:
+        raise ValueError(f"target must have the shape {rows.shape[1:]}, not {wanted.shape}")
+    layout = bit_layout(rows)
+    return backend.hamming(
+        as_rows(layout, rows, "genomes"), as_rows(layout, wanted[None], "target")[0]
+    )

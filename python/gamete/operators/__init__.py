@@ -1,0 +1,1 @@
+"""Operators are small frozen values; the backends hold their logic."""

@@ -1,0 +1,118 @@
+"""Ways of changing a child. `rate` is per gene, one over their number unless given; for
+permutations it is per child."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from gamete.backends.layout import MAX_GENES
+from gamete.checks import real, whole
+from gamete.values import Value
+
+
+def _gene_rate(rate: float | None) -> float | None:
+    return None if rate is None else real("rate", rate, 0, 1)
+
+
+class Mutation(Value):
+    kind: ClassVar[str]
+    families: ClassVar[tuple[str, ...]]
+    rate: float | None
+
+
+class BitFlip(Mutation):
+    """Flips bits: each at a `rate`, or `per_child` different ones in a share of `children`, or
+    `per_population` different ones among all of a generation's children."""
+
+    kind, families = "bit_flip", ("bits",)
+    per_child: int | None
+    per_population: int | None
+    children: float
+
+    def __init__(
+        self,
+        rate: float | None = None,
+        *,
+        per_child: int | None = None,
+        children: float | None = None,
+        per_population: int | None = None,
+    ) -> None:
+        if (rate is not None) + (per_child is not None) + (per_population is not None) > 1:
+            raise ValueError("BitFlip takes only one of rate, per_child and per_population")
+        if per_child is not None:
+            per_child = whole("per_child", per_child, 1, MAX_GENES)
+            children = 1.0 if children is None else real("children", children, 0, 1)
+        elif children is not None:
+            raise ValueError("children, the share that mutates, goes with per_child")
+        if per_population is not None:
+            per_population = whole("per_population", per_population, 1, MAX_GENES)
+        self._set(
+            rate=_gene_rate(rate),
+            per_child=per_child,
+            children=children,
+            per_population=per_population,
+        )
+
+
+class RandomReset(Mutation):
+    """Gives a gene a different value, uniformly among those it can take."""
+
+    kind, families = "random_reset", ("symbols", "numbers")
+
+    def __init__(self, rate: float | None = None) -> None:
+        self._set(rate=_gene_rate(rate))
+
+
+class Polynomial(Mutation):
+    """Polynomial mutation (Deb and Goyal, 1996); a higher `eta` takes smaller steps."""
+
+    kind, families = "polynomial", ("numbers",)
+    eta: float
+
+    def __init__(self, eta: float = 20.0, rate: float | None = None) -> None:
+        self._set(eta=real("eta", eta, 0), rate=_gene_rate(rate))
+
+
+class Gaussian(Mutation):
+    """Adds normal noise whose deviation is `sigma` times the gene's range."""
+
+    kind, families = "gaussian", ("numbers",)
+    sigma: float
+
+    def __init__(self, sigma: float = 0.1, rate: float | None = None) -> None:
+        self._set(sigma=real("sigma", sigma, 0, 1000), rate=_gene_rate(rate))
+
+
+class Rearrangement(Mutation):
+    families = ("permutation",)
+
+    def __init__(self, rate: float = 1.0) -> None:
+        self._set(rate=real("rate", rate, 0, 1))
+
+
+class Swap(Rearrangement):
+    """Exchanges two items."""
+
+    kind = "swap"
+
+
+class Insertion(Rearrangement):
+    """Moves a block of 1 to `longest` adjacent items to another place."""
+
+    kind = "insertion"
+    longest: int
+
+    def __init__(self, rate: float = 1.0, *, longest: int = 1) -> None:
+        self._set(rate=real("rate", rate, 0, 1), longest=whole("longest", longest, 1, MAX_GENES))
+
+
+class Inversion(Rearrangement):
+    """Reverses a segment."""
+
+    kind = "inversion"
+
+
+class Scramble(Rearrangement):
+    """Shuffles a segment."""
+
+    kind = "scramble"

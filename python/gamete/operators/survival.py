@@ -1,0 +1,50 @@
+"""Who is in the next population. With `distinct`, a child equal to a member or to an earlier
+child is dropped before it is evaluated."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from gamete.checks import flag
+from gamete.values import Value
+
+
+class Survival(Value):
+    kind: ClassVar[str]
+    distinct: bool
+
+    def __init__(self, *, distinct: bool = False) -> None:
+        self._set(distinct=flag("distinct", distinct))
+
+
+class Generational(Survival):
+    """The children replace the population, except for its elites."""
+
+    kind, distinct = "generational", False
+
+    def __init__(self) -> None:
+        self._set()
+
+
+class Best(Survival):
+    """The best of parents and children together; children win ties."""
+
+    kind = "best"
+
+
+class OneToOne(Survival):
+    """Each member has one child, with a selected mate, and gives way unless it is better."""
+
+    kind = "one_to_one"
+
+
+class Crowding(Survival):
+    """By Pareto front, then the less crowded: NSGA-II's rule."""
+
+    kind = "pareto"
+
+
+class ReferenceDirections(Survival):
+    """By Pareto front, then spread over reference directions: NSGA-III's rule."""
+
+    kind = "external"

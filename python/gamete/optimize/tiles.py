@@ -1,0 +1,41 @@
+"""Runs are independent, so a large batch goes in tiles that fit the cache, each to its end."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Callable, Generator
+from typing import TypeVar
+
+from gamete.engine.history import MOST_TRACKED
+from gamete.engine.setup import Setup
+
+T = TypeVar("T")
+
+TILE_BYTES = 2**21
+_MOST_UNTILED_BYTES = 2**30
+
+
+def tiling(setup: Setup, in_step: bool) -> tuple[range, bool]:
+    """The first unit of each tile, and whether each run's history is kept."""
+    tracked = setup.parts == 1 and setup.units * setup.members <= MOST_TRACKED
+    small = setup.units * setup.bytes_per_unit(setup.stages[-1]) <= _MOST_UNTILED_BYTES
+    if in_step or setup.units == 1 or (tracked and small):
+        return range(0, setup.units, setup.units), tracked
+    return range(0, setup.units, max(1, TILE_BYTES // setup.bytes_per_unit(setup.stages[0]))), False
+
+
+def in_order(work: Callable[[int], T], items: range, threads: int) -> Generator[T, None, None]:
+    """Like `map`, with a few items in progress at once."""
+    if threads == 1:
+        yield from map(work, items)
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as executor:
+        begun: collections.deque[Future[T]] = collections.deque()
+        for item in items:
+            begun.append(executor.submit(work, item))
+            if len(begun) > threads:
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()
