@@ -185,7 +185,7 @@ class Engine {
     const size_t columns = state_.recipe_columns = extent(held_.back(), 1);
     require(recipes == 1 || recipes <= columns, "the state has too few recipe columns");
     state_.tries = hold<double>(state, "tries", {runs, columns});
-    state_.gains = hold<double>(state, "gains", {runs, columns});
+    state_.wins = hold<double>(state, "wins", {runs, columns});
     check_indices({state_.leader, runs}, capacity, "leader");
     for (size_t run = 0; run < runs; ++run) {
       if (!state_.fresh[run]) check_genomes(state_.genomes + run * capacity * words, capacity);

@@ -44,7 +44,7 @@ struct State {
   i64 *leader, *generation, *evaluations, *failures, *improved, *novel;
   u8* fresh;
   const double* shares;
-  double *tries, *gains;
+  double *tries, *wins;
 };
 
 // What a brood row is, if not a copy of the member with that number.

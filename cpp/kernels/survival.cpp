@@ -27,8 +27,8 @@ class Committer {
       admit(slot * width_, run * state_.capacity, size_);
       assess(run);
     } else {
-      if (plan_.recipes.size() > 1) credit(slot, run);
       if (width_ > size_) admit_scores(slot * width_ + size_, run * state_.capacity, size_);
+      if (plan_.recipes.size() > 1) credit(slot, run);
       plan_.survival == Survival::one_to_one ? challenge(slot, run) : follow_order(slot, run);
     }
     const i64 now = state_.generation[run]++;
@@ -76,8 +76,23 @@ class Committer {
     return {scores[i * objectives_], plan_.constrained ? violations[i] : 0, plan_.maximize};
   }
 
-  // CREDIT
-  void credit(size_t, size_t) {}
+  // A recipe wins with each new child that beats both of its parents.
+  void credit(size_t slot, size_t run) {
+    const size_t pairs = plan_.pairs(), first = run * state_.capacity;
+    const i64* const mates = brood_.mates + slot * 2 * pairs;
+    for (size_t child = 0, row = slot * width_; child < size_; ++child, ++row) {
+      const size_t pair = child < pairs ? child : child - pairs;
+      const size_t counter =
+          run * state_.recipe_columns + size_t(brood_.recipes[slot * pairs + pair]);
+      const Merit own = merit(brood_.scores, brood_.violations, row);
+      const auto beats = [&](i64 mate) {
+        return own.beats(merit(state_.scores, state_.violations, first + size_t(mate)));
+      };
+      const bool is_new = brood_.origins[row] == kNew;
+      state_.tries[counter] += is_new;
+      state_.wins[counter] += is_new && beats(mates[pair]) && beats(mates[pairs + pair]);
+    }
+  }
 
   // Each child replaces its own parent unless that is better.
   void challenge(size_t slot, size_t run) {

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import functools
+
 from gamete.algorithms.stage import Stage
 from gamete.backends.state import Recipe
 from gamete.operators.crossover import (
     SBX,
+    Blend,
+    Differential,
+    InverOver,
     Order,
+    PartiallyMapped,
+    TwoPoint,
     Uniform,
 )
-from gamete.operators.mutation import BitFlip, Inversion, Polynomial, RandomReset
-from gamete.operators.selection import Tournament
-from gamete.operators.survival import Best, Generational
+from gamete.operators.mutation import BitFlip, Insertion, Inversion, Polynomial, RandomReset, Swap
+from gamete.operators.selection import Tournament, Truncation
+from gamete.operators.survival import Best, Generational, OneToOne
 from gamete.spaces import Space
 
 # For the parts that a hand-made GA leaves out.
@@ -21,12 +28,83 @@ TEXTBOOK = {
     "numbers": Recipe(SBX(), Polynomial()),
     "permutation": Recipe(Order(), Inversion()),
 }
+_GROWTH = 1.3
+
+
+def _growing(first: Stage, largest: int, slowness: float) -> list[Stage]:
+    """Stages whose population is about sqrt(children so far) / slowness, up to `largest`."""
+    stages, children = [first], 0
+    while (size := stages[-1].population) < largest:
+        larger = min(largest, max(size + 2, int(size * _GROWTH) // 2 * 2))
+        generations = max(1, int((larger * slowness) ** 2 - children) // size)
+        stages.append(first._replace(population=larger, start=stages[-1].start + generations))
+        children += generations * size
+    return stages
+
+
+def _numbers(genes: int, discrete: bool) -> list[Stage]:
+    recipes = (
+        # Whole steps along valleys, however they are turned or scaled.
+        Recipe(Differential((0.5, 0.9), 1, greedy=True), None),
+        Recipe(Differential((0.4, 0.9), 0.85, greedy=True), None),
+        # A few genes at a time, for variables that hardly interact.
+        Recipe(Differential((0.4, 1), 0.3, greedy=True), None),
+        Recipe(Differential((0.5, 1), 0), None),
+        # Values that the population has lost.
+        Recipe(None, Polynomial(10)),
+        *([Recipe(None, RandomReset())] if discrete else []),
+    )
+    first = Stage(
+        8, Truncation(0.15), recipes, OneToOne(distinct=discrete), restart_after=60 + 10 * genes
+    )
+    return _growing(first, min(200, 24 + 3 * genes), 1.9)
+
+
+def _orders(genes: int) -> list[Stage]:
+    recipes = (
+        # For scores that depend on which items are neighbours, as a tour's does.
+        Recipe(None, Inversion()),
+        Recipe(InverOver(1), None),
+        Recipe(None, Insertion(longest=4)),
+        Recipe(Order(1), None),
+        # For scores that depend on place or precedence, as a schedule's does.
+        Recipe(None, Insertion()),
+        Recipe(None, Swap()),
+        Recipe(PartiallyMapped(1), None),
+    )
+    first = Stage(4, Tournament(2), recipes, Best(distinct=True), restart_after=50 + genes**2 // 8)
+    return _growing(first, 150, 3)
+
+
+def _strings(family: str, genes: int) -> list[Stage]:
+    # A rate of 1 would only ever invert a lone bit, and never keep a crossover's child.
+    rate = min(0.5, 1 / genes)
+    mutation = BitFlip(rate) if family == "bits" else RandomReset(rate)
+    recipes = (Recipe(Uniform(), mutation), Recipe(TwoPoint(1), mutation))
+    first = Stage(4, Tournament(2), recipes, Best(distinct=True), restart_after=30 + genes // 4)
+    return _growing(first, 200, 2)
+
+
+@functools.lru_cache(maxsize=64)
+def _adaptive(family: str, genes: int, discrete: bool) -> list[Stage]:
+    if family == "numbers":
+        return _numbers(genes, discrete)
+    return _orders(genes) if family == "permutation" else _strings(family, genes)
 
 
 def adaptive(space: Space) -> list[Stage]:
     layout = space.layout
-    return [Stage(20, Tournament(2), (TEXTBOOK[layout.family],), Best(distinct=True))]
+    return list(_adaptive(layout.family, layout.genes, bool(layout.kinds.any())))
 
 
 def for_noise(space: Space) -> list[Stage]:
-    return [Stage(100, Tournament(3), (TEXTBOOK[space.layout.family],), Generational())]
+    """Nothing is kept on the strength of one score: the population does the averaging."""
+    layout = space.layout
+    recipe = TEXTBOOK[layout.family]
+    if layout.family == "numbers":
+        recipe = Recipe(Blend(0.5), Polynomial(20, 0.2 / layout.genes))
+    elif layout.family == "permutation":
+        recipe = Recipe(PartiallyMapped(0.5), Inversion(0.3))
+    else:
+        recipe = recipe._replace(mutation=type(recipe.mutation)(0.3 / layout.genes))
+    return _growing(Stage(16, Tournament(3), (recipe,), Generational()), 200, 0.8)

@@ -32,7 +32,7 @@ class Round(Value):
 
 
 class Race(Algorithm):
-    """After each round, the populations with the best mean scores go on to the next.
+    """After each round, the populations with the best leaders go on to the next.
 
     A single population often settles on a poor optimum early; a race spends little on those.
     """

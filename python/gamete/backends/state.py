@@ -86,10 +86,10 @@ class State:
     prepared: np.ndarray  # The last for which migration, growth and adaptation were done.
     # Per objective the best, mean and worst score, then evaluations and diversity.
     summary: np.ndarray
-    # By recipe: its probability, and its recent children and their gains.
+    # By recipe: its probability, its recent children, and those that beat both parents.
     shares: np.ndarray
     tries: np.ndarray
-    gains: np.ndarray
+    wins: np.ndarray
     # The leader's score and violation when it last changed, and the generation then.
     watch: np.ndarray
     keys: np.ndarray
@@ -122,7 +122,7 @@ class State:
         ):
             setattr(state, name, np.zeros(runs, np.int64))
         state.summary = np.zeros((runs, 3 * plan.objectives + 2))
-        for name in ("shares", "tries", "gains"):
+        for name in ("shares", "tries", "wins"):
             setattr(state, name, np.zeros((runs, recipes)))
         state.watch = np.zeros((runs, 3))
         state.fresh = np.ones(runs, np.bool_)

@@ -36,10 +36,10 @@ def resize(state: State, rows: np.ndarray, population: int) -> None:
 
 
 def cut_field(state: State, teams: np.ndarray, contenders: int, maximize: bool) -> None:
-    """Retires all but each team's best populations, by mean score, which luck hardly moves."""
-    means = np.where(state.retired[teams], np.nan, state.summary[teams, 1])
-    order = order_by_merit(means, state.best_violation[teams], maximize)
-    # A retired population stays behind even those whose every evaluation failed.
+    """Retires all but each team's best populations, by their leaders."""
+    scores = state.summary[teams, 0]
+    order = order_by_merit(scores, state.best_violation[teams], maximize)
+
     order = np.take_along_axis(teams, order, axis=1)
     order = np.take_along_axis(order, state.retired[order].argsort(kind="stable"), axis=1)
     state.retired[order[:, contenders:]] = True

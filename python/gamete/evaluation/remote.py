@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import dataclasses
 
 import numpy as np
 
@@ -34,7 +34,8 @@ def in_chunks(pool: Pool, genomes: np.ndarray, chosen: np.ndarray | None) -> Sco
     return scores, violations
 
 
-class IslandTask(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class IslandTask:
     """Called with one island's state, it makes generations up to `end`, as they would be at home."""
 
     setup: Setup

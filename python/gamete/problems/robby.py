@@ -66,13 +66,14 @@ PRESETS = {
     "default": Preset(
         Race(
             [
-                _round(10, 200, 100, 12, 0.02),
+                _round(20, 100, 80, 16, 0.016),
+                _round(10, 120, 80, 12, 0.014),
                 _round(4, 300, 100, 8, 0.012),
                 _round(1, None, 200, 5, 0.008),
             ]
         ),
         512,
-        800,
+        1065,
     ),
     "classic": Preset(
         GA(200, Roulette(squared=True), OnePoint(0.82), RandomReset(0.0016), elites=0), 1000, 1000
@@ -165,7 +166,8 @@ class Robby(KernelProblem):
         events = kernels.robby(
             self._actions(strategies), self.rules, self._key(seed), 0, self.sessions, False
         )
-        return self._points(events) / self.sessions
+        means: np.ndarray = self._points(events) / self.sessions
+        return means
 
     def measure(
         self,

@@ -30,7 +30,8 @@ def parse_strategy(text: str, encoding: str = "ours") -> np.ndarray:
     if encoding == "ours":
         return actions
     # The book's situations have east before west, where ours have left before right.
-    return _FROM_BOOK[actions].reshape(9, 3, 3, 3).swapaxes(1, 2).ravel()
+    ours: np.ndarray = _FROM_BOOK[actions].reshape(9, 3, 3, 3).swapaxes(1, 2).ravel()
+    return ours
 
 
 def strategy_text(strategy: np.ndarray) -> str:

@@ -72,6 +72,6 @@ class Integers(Space):
         return lambda genomes, chosen: unpack(genomes, chosen).astype(np.int64)
 
     def encode(self, genomes: Any, name: str) -> np.ndarray:
-        return (
-            super().encode(genomes, name) + 0.0
-        )  # The sum turns -0 into 0, so that equal is equal.
+        # The sum turns -0 into 0, so that equal genomes have equal words.
+        rows: np.ndarray = super().encode(genomes, name) + 0.0
+        return rows

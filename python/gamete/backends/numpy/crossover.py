@@ -58,7 +58,10 @@ def _exchanged(
         cuts = np.where(chosen, cuts, genes)[:, None]
         if not packed:
             return np.arange(genes, dtype=np.int32) >= cuts.astype(np.int32)
-        return _ALL_BITS << np.maximum(cuts - 64 * np.arange(layout.words), 0).view(np.uint64)
+        marks: np.ndarray = _ALL_BITS << np.maximum(cuts - 64 * np.arange(layout.words), 0).view(
+            np.uint64
+        )
+        return marks
 
     cut = below(first_draw, genes - 1) + 1
     if kind == "one_point" or genes < 3:

@@ -8,7 +8,7 @@ from gamete.backends.costs import costs_of, order_by_merit, violations_of
 from gamete.backends.numpy import breeding
 from gamete.backends.numpy.pareto import pareto_order
 from gamete.backends.numpy.summary import diversity_of, spread_of
-from gamete.backends.state import CROSS, MUTATE, SELECT, VOID, Brood, Plan, State
+from gamete.backends.state import CROSS, MUTATE, NEW, SELECT, VOID, Brood, Plan, State
 from gamete.interrupts import uninterrupted
 
 # Scores with a last axis of objectives, and violations.
@@ -164,7 +164,16 @@ class Engine:
         )
 
     def _credit(self, slots: np.ndarray, children: Scored, members: Scored) -> None:
-        pass  # CREDIT
+        """A recipe wins with each new child that beats both of its parents."""
+        plan, state, brood = self._plan, self._state, self._brood
+        pairs, rows = np.arange(plan.population) % plan.pairs, np.arange(len(slots))[:, None]
+        new = won = brood.origins.reshape(-1, plan.width)[slots, : plan.population] == NEW
+        for side in (pairs, plan.pairs + pairs):
+            mates = rows, brood.mates[slots[:, None], side]
+            won = won & self._beats(children, (members[0][mates], members[1][mates]))
+        counters = self._active[slots, None], brood.recipes[slots[:, None], pairs]
+        np.add.at(state.tries, counters, new)
+        np.add.at(state.wins, counters, won)
 
     def _assess(self, runs: np.ndarray) -> None:
         plan = self._plan

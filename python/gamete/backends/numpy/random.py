@@ -21,7 +21,10 @@ Purpose = enum.IntEnum(
 
 def row_keys(keys: np.ndarray, count: int, first: int = 0) -> np.ndarray:
     """The keys of `count` rows, along a new last axis."""
-    return keys[..., None] + np.arange(first, first + count, dtype=np.uint64) * _ROW_STEP
+    by_row: np.ndarray = (
+        keys[..., None] + np.arange(first, first + count, dtype=np.uint64) * _ROW_STEP
+    )
+    return by_row
 
 
 def draw(keys: np.ndarray, purpose: Purpose, position: np.ndarray | int = 0) -> np.ndarray:
@@ -37,7 +40,8 @@ def draws(keys: np.ndarray, purpose: Purpose, count: int, first: int = 0) -> np.
 
 def unit(words: np.ndarray) -> np.ndarray:
     """In (0, 1), from the top 52 bits."""
-    return (words >> 12 | 0x3FF << 52).view(np.float64) - (1 - 2.0**-53)
+    fractions: np.ndarray = (words >> 12 | 0x3FF << 52).view(np.float64) - (1 - 2.0**-53)
+    return fractions
 
 
 def below(words: np.ndarray, limit: np.ndarray | int) -> np.ndarray:
@@ -48,7 +52,8 @@ def below(words: np.ndarray, limit: np.ndarray | int) -> np.ndarray:
 
 def happens(words: np.ndarray, rate: float) -> np.ndarray:
     """True at this rate, from the top 32 bits."""
-    return words >> 32 < int(rate * 2**32)
+    chosen: np.ndarray = words >> 32 < int(rate * 2**32)
+    return chosen
 
 
 def couple(words: np.ndarray, limit: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:

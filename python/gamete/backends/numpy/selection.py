@@ -86,7 +86,8 @@ def _spin(weights: np.ndarray, fractions: np.ndarray) -> np.ndarray:
     ends = weights.cumsum(axis=1)
     targets = np.minimum(fractions, 1 - 2.0**-52) * ends[:, -1:]
     if len(ends) == 1:
-        return np.searchsorted(ends[0], targets, side="right")
+        slots: np.ndarray = np.searchsorted(ends[0], targets, side="right")
+        return slots
     found, span = np.zeros(targets.shape, np.int64), ends.shape[1]
     while span > 1:
         middle = found + span // 2

@@ -1,0 +1,3 @@
+from gamete.cli import main
+
+raise SystemExit(main())
