@@ -1,5 +1,6 @@
 #include "bindings/families.hpp"
 #include "bindings/settings.hpp"
+#include "bindings/state.hpp"
 #include "kernels/codec.hpp"
 
 namespace gamete::bindings {
@@ -9,13 +10,31 @@ namespace {
 class Engine {
  public:
   Engine(const py::object& plan, const py::object& state, const py::object& brood, size_t threads)
-      : plan_(read_plan(plan)), crew_(interruptible_crew(threads)) {
-    bind_state(state);
-    bind_brood(brood);
+      : plan_(read_plan(plan)),
+        crew_(interruptible_crew(threads)),
+        state_source_(state),
+        brood_source_(brood) {
+    state_ = read_state(state, plan_, held_);
+    brood_ = read_brood(brood, plan_, state_.runs, held_);
+    require(plan_.population <= state_.capacity, "the state is too small for the population");
+    require(plan_.screened || (plan_.generational() && !plan_.noisy), "this plan must be screened");
+    check_indices({state_.leader, state_.runs}, state_.capacity, "leader");
+    for (size_t run = 0; run < state_.runs; ++run) {
+      if (!state_.fresh[run])
+        check_genomes(state_.genomes + run * state_.capacity * plan_.layout.words(),
+                      state_.capacity);
+    }
+    if (plan_.population == state_.capacity && plan_.generational() &&
+        state_.runs * plan_.width() * plan_.layout.words() >= kWorthTrading) {
+      const py::object members = state.attr("genomes"), children = brood.attr("genomes");
+      current_ = py::make_tuple(members, children);
+      spare_ = py::make_tuple(children.attr("reshape")(members.attr("shape")),
+                              members.attr("reshape")(children.attr("shape")));
+    }
   }
 
   void activate(const py::array& runs) {
-    const Busy busy(*this);
+    const Busy busy(busy_);
     const auto chosen = vector_of<i64>(runs, "runs");
     check_indices(chosen, state_.runs, "runs");
     require(std::adjacent_find(chosen.begin(), chosen.end(), std::greater_equal()) == chosen.end(),
@@ -25,7 +44,7 @@ class Engine {
   }
 
   void breed(unsigned stages) {
-    const Busy busy(*this);
+    const Busy busy(busy_);
     if (!(stages & kSelect)) check_mates();
     if (!(stages & kCross) && stages & kMutate) check_offspring();
     pending_ = kUnscreened;
@@ -34,62 +53,46 @@ class Engine {
   }
 
   size_t screen() {
-    const Busy busy(*this);
+    const Busy busy(busy_);
     check_mates();
     check_offspring();
     py::gil_scoped_release unlocked;
-    return pending_ = gamete::screen(generation(), crew_);
+    return pending_ = gamete::screen(generation(), false, crew_);
   }
 
   size_t ask() {
-    const Busy busy(*this);
+    const Busy busy(busy_);
     pending_ = kUnscreened;
     py::gil_scoped_release unlocked;
-    gamete::breed(generation(), kSelect | kCross | kMutate, crew_);
-    return pending_ = gamete::screen(generation(), crew_);
+    const bool copies_found = gamete::breed(generation(), kSelect | kCross | kMutate, crew_);
+    return pending_ = gamete::screen(generation(), copies_found, crew_);
   }
 
   void absorb(const py::object& scores, const py::object& violations) {
-    const Busy busy(*this);
+    const Busy busy(busy_);
     take(scores, violations);
   }
 
   size_t commit() {
-    const Busy busy(*this);
+    const Busy busy(busy_);
     return finish();
   }
 
   size_t tell(const py::object& scores, const py::object& violations) {
-    const Busy busy(*this);
+    const Busy busy(busy_);
     take(scores, violations);
     return finish();
   }
 
   void reassess() {
-    const Busy busy(*this);
+    const Busy busy(busy_);
     gamete::reassess(generation(), crew_);
   }
 
  private:
-  static constexpr size_t kUnscreened = kAny;
-
-  // The lock is released during a call, so another thread, or a signal handler, could re-enter.
-  struct Busy {
-    explicit Busy(Engine& engine) : flag(engine.busy_) {
-      if (std::exchange(flag, true))
-        throw std::runtime_error("this run is in use by another thread");
-    }
-    ~Busy() { flag = false; }
-    bool& flag;
-  };
+  static constexpr size_t kUnscreened = kAny, kWorthTrading = 1024;
 
   Generation generation() const { return {plan_, state_, brood_, active_}; }
-
-  static py::array as_array(const py::object& value, const char* name) {
-    if (!py::isinstance<py::array>(value))
-      throw py::type_error(name + std::string(" must be an array"));
-    return py::reinterpret_borrow<py::array>(value);
-  }
 
   void take(const py::object& scores, const py::object& violations) {
     require(pending_ != kUnscreened, "there is no brood to score");
@@ -110,10 +113,20 @@ class Engine {
   size_t finish() {
     require(pending_ != kUnscreened, "there is no brood to commit");
     if (plan_.survival == Survival::external) check_order();
+    const bool adopted = active_.size() == state_.runs && !spare_.is_none();
+    if (adopted) trade_genomes();
     py::gil_scoped_release unlocked;
     rank(generation(), crew_);
     pending_ = kUnscreened;
-    return gamete::commit(generation(), crew_);
+    return gamete::commit(generation(), adopted, crew_);
+  }
+
+  // Where a whole brood replaces a whole state, their arrays change places, here and in Python.
+  void trade_genomes() {
+    std::swap(state_.genomes, brood_.genomes);
+    std::swap(current_, spare_);
+    state_source_.attr("genomes") = current_[py::int_(0)];
+    brood_source_.attr("genomes") = current_[py::int_(1)];
   }
 
   template <class Check>
@@ -155,66 +168,14 @@ class Engine {
     }
   }
 
-  template <class T>
-  T* hold(const py::object& owner, const char* name, std::initializer_list<size_t> shape) {
-    return data_of<T>(held_.emplace_back(as_array(owner.attr(name), name)), name, shape);
-  }
-
-  void bind_state(const py::object& state) {
-    const size_t words = plan_.layout.words(), recipes = plan_.recipes.size();
-    state_.genomes = hold<u64>(state, "genomes", {kAny, kAny, words});
-    const size_t runs = state_.runs = extent(held_.back(), 0);
-    const size_t capacity = state_.capacity = extent(held_.back(), 1);
-    require(plan_.population <= capacity, "the state is too small for the population");
-    state_.keys = hold<const u64>(state, "keys", {runs});
-    state_.scores = hold<double>(state, "scores", {runs, capacity, plan_.objectives});
-    state_.violations = hold<double>(state, "violations", {runs, plan_.constrained ? capacity : 0});
-    state_.costs = hold<double>(state, "costs", {runs, capacity});
-    state_.best_genome = hold<u64>(state, "best_genome", {runs, words});
-    state_.best_score = hold<double>(state, "best_score", {runs});
-    state_.best_violation = hold<double>(state, "best_violation", {runs});
-    state_.summary = hold<double>(state, "summary", {runs, plan_.summary_size()});
-    state_.leader = hold<i64>(state, "leader", {runs});
-    state_.generation = hold<i64>(state, "generation", {runs});
-    state_.evaluations = hold<i64>(state, "evaluations", {runs});
-    state_.failures = hold<i64>(state, "failures", {runs});
-    state_.improved = hold<i64>(state, "improved", {runs});
-    state_.novel = hold<i64>(state, "novel", {runs});
-    state_.fresh = reinterpret_cast<u8*>(hold<bool>(state, "fresh", {runs}));
-    state_.shares = hold<const double>(state, "shares", {runs, kAny});
-    const size_t columns = state_.recipe_columns = extent(held_.back(), 1);
-    require(recipes == 1 || recipes <= columns, "the state has too few recipe columns");
-    state_.tries = hold<double>(state, "tries", {runs, columns});
-    state_.wins = hold<double>(state, "wins", {runs, columns});
-    check_indices({state_.leader, runs}, capacity, "leader");
-    for (size_t run = 0; run < runs; ++run) {
-      if (!state_.fresh[run]) check_genomes(state_.genomes + run * capacity * words, capacity);
-    }
-  }
-
-  void bind_brood(const py::object& brood) {
-    const size_t runs = state_.runs, width = plan_.width(), rows = runs * width;
-    brood_.genomes = hold<u64>(brood, "genomes", {rows, plan_.layout.words()});
-    brood_.scores = hold<double>(brood, "scores", {rows, plan_.objectives});
-    brood_.violations = hold<double>(brood, "violations", {plan_.constrained ? rows : 0});
-    brood_.totals = hold<double>(brood, "totals", {plan_.summary_size()});
-    brood_.mates = hold<i64>(brood, "mates", {runs, 2 * plan_.pairs()});
-    brood_.recipes =
-        hold<i64>(brood, "recipes", {runs, plan_.recipes.size() > 1 ? plan_.pairs() : 0});
-    brood_.origins = hold<i64>(brood, "origins", {plan_.screened ? rows : 0});
-    brood_.pending = hold<i64>(brood, "pending", {plan_.screened ? rows : 0});
-    brood_.counts = hold<i64>(brood, "counts", {runs});
-    brood_.failures = hold<i64>(brood, "failures", {runs});
-    brood_.order =
-        hold<i64>(brood, "order", {runs, plan_.generational() ? 0 : 2 * plan_.population});
-    require(plan_.screened || (plan_.generational() && !plan_.noisy), "this plan must be screened");
-  }
-
   Plan plan_;
   Crew crew_;
+  py::object state_source_, brood_source_;
+  // The genomes of the state and of the brood: as they are, and as they would be if traded.
+  py::object current_, spare_ = py::none();
   State state_{};
   Brood brood_{};
-  std::vector<py::array> held_;
+  Held held_;
   std::vector<i64> active_;
   size_t pending_ = kUnscreened;
   bool busy_ = false;

@@ -6,6 +6,7 @@ PYBIND11_MODULE(GAMETE_MODULE, module) {
   using namespace gamete::bindings;
   bind_operators(module);
   bind_engine(module);
+  bind_swarm(module);
   bind_bits(module);
   bind_pareto(module);
   bind_robby(module);

@@ -1,5 +1,6 @@
 // Selection, crossover, mutation and elitism, fused over chunks of pairs that may span runs.
 #include "kernels/generation.hpp"
+#include "kernels/origins.hpp"
 #include "kernels/sampling.hpp"
 #include "kernels/tournament.hpp"
 #include "support/sort.hpp"
@@ -11,6 +12,11 @@ namespace {
 struct Segment {
   size_t slot, run, first, count, at;
 };
+
+bool finds_copies(const Plan& plan, unsigned stages) {
+  return stages == (kSelect | kCross | kMutate) && plan.screened && !plan.noisy && !plan.distinct &&
+         plan.layout.stride() > 1 && !plan.recipes[0].mutation.per_population;
+}
 
 class Breeder {
  public:
@@ -29,11 +35,12 @@ class Breeder {
         in_lanes_(stride_ == 1 && plan_.recipes.size() == 1 && stages & kCross),
         segments_(frame.take<Segment>(chunk_)),
         keys_(frame.take<u64>(chunk_)),
-        rows_{frame.take<u64>(chunk_ * stride_), frame.take<u64>(chunk_ * stride_)},
+        rows_{frame.take<u64>(2 * (chunk_ * stride_ + kWidestVector)),
+              rows_[0] + chunk_ * stride_ + kWidestVector},
         batch_keys_(frame.take<u64>(chunk_)),
         batch_mates_{frame.take<i64>(chunk_), frame.take<i64>(chunk_)},
         populations_(frame.take<const u64*>(chunk_)),
-        children_{frame.take<u64*>(chunk_), frame.take<u64*>(chunk_)} {}
+        places_(frame.take<size_t>(chunk_)) {}
 
   // Pairs are numbered through all active runs.
   void breed(size_t begin, size_t end, Scratch& scratch) {
@@ -129,29 +136,41 @@ class Breeder {
   // Copies the pairs that follow a recipe into the scratch rows.
   size_t collect(std::span<const Segment> chunk, size_t recipe) {
     const size_t words = words_, stride = stride_, pairs = pairs_, offspring = plan_.offspring();
-    const bool mixed = plan_.recipes.size() > 1, from_parents = stages_ & kCross;
+    const bool mixed = plan_.recipes.size() > 1;
+    i64* const __restrict lefts = batch_mates_[0], * const __restrict rights = batch_mates_[1];
+    size_t* const __restrict places = places_;
+    u64* const __restrict keys = batch_keys_;
+    const u64** const __restrict populations = populations_;
     size_t taken = 0;
     for (const auto [slot, run, first, count, at] : chunk) {
       const u64* const population = state_.genomes + run * state_.capacity * words;
+      const i64 *const mates = brood_.mates + slot * 2 * pairs, *const recipes =
+                                                                    brood_.recipes +
+                                                                    (mixed ? slot * pairs : 0);
+      const size_t row = slot * width_;
       for (size_t pair = first; pair < first + count; ++pair) {
-        if (mixed && size_t(brood_.recipes[slot * pairs + pair]) != recipe) continue;
-        batch_keys_[taken] = keys_[at + pair - first];
-        populations_[taken] = population;
-        for (size_t side = 0; side < 2; ++side) {
-          const size_t row = side * pairs + pair;
-          const i64 mate = batch_mates_[side][taken] = brood_.mates[slot * 2 * pairs + row];
-          u64* const child = children_[side][taken] =
-              row < offspring ? brood_.genomes + (slot * width_ + row) * words : nullptr;
-          const u64* source = from_parents || !child ? population + size_t(mate) * words : child;
-          copy_padded(rows_[side] + taken * stride, source, words);
-        }
-        ++taken;
+        keys[taken] = keys_[at + pair - first], populations[taken] = population;
+        lefts[taken] = mates[pair], rights[taken] = mates[pairs + pair];
+        places[taken] = 2 * (row + pair) + (pairs + pair < offspring);
+        taken += !mixed || size_t(recipes[pair]) == recipe;
       }
+    }
+    // Padded rows go end to end. Single words need the gap, as vectors are written past them.
+    if (stride > 1) rows_[1] = rows_[0] + taken * stride;
+    u64 *const left_rows = rows_[0], *const right_rows = rows_[1];
+    const u64* const children = stages_ & kCross ? nullptr : brood_.genomes;
+    for (size_t i = 0; i < taken; ++i) {
+      const u64 *left = populations[i] + size_t(lefts[i]) * words,
+                *right = populations[i] + size_t(rights[i]) * words;
+      if (children) left = children + places[i] / 2 * words;
+      if (children && places[i] % 2) right = left + pairs * words;
+      copy_padded(left_rows + i * stride, left, words);
+      copy_padded(right_rows + i * stride, right, words);
     }
     return taken;
   }
 
-  void vary(const Recipe& recipe, u64* keys, size_t count, Scratch& scratch) {
+  void vary(const Recipe& recipe, const u64* keys, size_t count, Scratch& scratch) {
     if (!count) return;
     if (stages_ & kCross) {
       const Kin kin{populations_, batch_mates_[0], batch_mates_[1], plan_.population};
@@ -159,20 +178,26 @@ class Breeder {
             {rows_[0], rows_[1], keys, count, plan_.siblings(), kin}, scratch);
     }
     if (!(stages_ & kMutate)) return;
-    mutate(recipe.mutation, plan_.layout, {rows_[0], keys, count}, scratch);
-    if (!plan_.siblings()) return;
-    const u64 to_sibling = row_key(0, pairs_);
-    for (size_t i = 0; i < count; i += kLanes) store(keys + i, load(keys + i) + to_sibling);
-    mutate(recipe.mutation, plan_.layout, {rows_[1], keys, count}, scratch);
+    const Rows lefts{rows_[0], keys, count};
+    if (!plan_.siblings()) return mutate(recipe.mutation, plan_.layout, lefts, scratch);
+    mutate_pairs(recipe.mutation, plan_.layout, lefts, rows_[1], pairs_, scratch);
   }
 
   void deliver(size_t count) const {
-    const size_t words = words_, stride = stride_;
+    const size_t words = words_, stride = stride_, pairs = pairs_;
+    const i64 *const lefts = batch_mates_[0], *const rights = batch_mates_[1];
+    const size_t* const places = places_;
+    const u64* const* const populations = populations_;
+    u64* const children = brood_.genomes;
+    i64* const origins = finds_copies(plan_, stages_) ? brood_.origins : nullptr;
     for (size_t side = 0; side < 2; ++side) {
       const u64* const rows = rows_[side];
-      u64* const* const children = children_[side];
       for (size_t i = 0; i < count; ++i) {
-        if (children[i]) copy_words(children[i], rows + i * stride, words);
+        if (side > places[i] % 2) continue;
+        const size_t row = places[i] / 2 + side * pairs;
+        if (origins)
+          origins[row] = origin_of(rows + i * stride, populations[i], lefts[i], rights[i], words);
+        copy_words(children + row * words, rows + i * stride, words);
       }
     }
   }
@@ -201,11 +226,11 @@ class Breeder {
   const bool in_lanes_;
   Segment* const segments_;
   u64* const keys_;
-  u64* const rows_[2];
+  u64* rows_[2];
   u64* const batch_keys_;
   i64* const batch_mates_[2];
   const u64** const populations_;
-  u64** const children_[2];
+  size_t* const places_;  // Twice the first child's brood row, plus 1 if it has a sibling.
 };
 
 void spin_wheels(const Generation& generation, const u64* keys, Crew& crew) {
@@ -249,7 +274,7 @@ void carry_members(const Generation& generation, size_t begin, size_t end, Scrat
 
 }  // namespace
 
-void breed(const Generation& generation, unsigned stages, Crew& crew) {
+bool breed(const Generation& generation, unsigned stages, Crew& crew) {
   const Plan& plan = generation.plan;
   const State& state = generation.state;
   const size_t runs = generation.active.size(), words = plan.layout.words();
@@ -269,7 +294,7 @@ void breed(const Generation& generation, unsigned stages, Crew& crew) {
     Frame own(worker);
     Breeder(generation, keys, stages, own).breed(begin, end, worker);
   });
-  if (!(stages & kMutate)) return;
+  if (!(stages & kMutate)) return false;
 
   if (const size_t flips = plan.recipes[0].mutation.per_population) {
     crew.each(runs, 50 + 5.0 * double(flips), [&](size_t slot, Worker& worker) {
@@ -284,6 +309,7 @@ void breed(const Generation& generation, unsigned stages, Crew& crew) {
                  carry_members(generation, begin, end, worker);
                });
   }
+  return finds_copies(plan, stages);
 }
 
 }  // namespace gamete

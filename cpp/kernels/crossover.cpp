@@ -25,18 +25,26 @@ size_t choose_pairs(const Pairs& pairs, double rate, i64* chosen) {
 void exchange_rows(const Exchange exchange, const Layout& layout, const Pairs& pairs,
                    const i64* chosen, size_t count) {
   const size_t words = layout.words(), stride = layout.stride();
+  if (exchange.uniform()) {
+    const auto [lefts, rights, keys, all, both, kin] = pairs;
+    for (size_t i = 0; i < count; ++i) {
+      const auto pair = size_t(chosen[i]);
+      const u64 key = keys[pair];
+      for (size_t word = 0, at = pair * stride; word < words; word += kLanes, at += kLanes) {
+        Exchange::swap(lefts + at, rights + at, exchange.coins(key, word));
+      }
+    }
+    return;
+  }
   for (size_t first = 0; first < count; first += kLanes) {
     const U64 keys = gather(pairs.keys, load_first(chosen + first, count - first));
-    Exchange::Span spans{};
-    if (!exchange.uniform()) spans = exchange.span(keys, draw(keys, Purpose::whether_to_cross));
+    const Exchange::Span spans = exchange.span(keys, draw(keys, Purpose::whether_to_cross));
     for (size_t lane = 0; lane < std::min(kLanes, count - first); ++lane) {
       const size_t row = size_t(chosen[first + lane]) * stride;
       u64 *const left = pairs.left + row, *const right = pairs.right + row;
       const Exchange::Span span{splat(spans.begin[lane]), splat(spans.end[lane])};
       for (size_t word = 0; word < words; word += kLanes) {
-        Exchange::swap(left + word, right + word,
-                       exchange.uniform() ? exchange.coins(keys[lane], word)
-                                          : Exchange::mask(span, lane_numbers() + word));
+        Exchange::swap(left + word, right + word, Exchange::mask(span, lane_numbers() + word));
       }
     }
   }

@@ -28,11 +28,15 @@ void order(const Parents& parents, Item* child, Scratch& scratch) {
   const Couple segment = parents.segment();
   const size_t begin = segment.low(), end = segment.high() + 1;
   Frame frame(scratch);
-  u8* kept = frame.zeros<u8>(length);
+  u8* kept = frame.take<u8>(length);
   u32* rest = frame.take<u32>(length);
-  for (size_t i = begin; i < end; ++i) kept[own[i]] = 1;
-  size_t count = copy_unmarked(mate + end, length - end, kept, rest);
-  copy_unmarked(mate, end, kept, rest + count);
+  for (size_t i = 0; i < length; i += sizeof(U64)) store(kept + i, pinned(U64{}));
+  // Eight at a time, repeating the last: the loop's end is mispredicted, so it should come soon.
+  for (size_t i = begin; i < end; i += 8) {
+    for (size_t k = 0; k < 8; ++k) kept[own[std::min(i + k, end - 1)]] = 1;
+  }
+  const size_t count = copy_unmarked(mate + end, length - end, kept, length, rest);
+  copy_unmarked(mate, end, kept, length, rest + count);
   std::memcpy(child + end, rest, 4 * (length - end));
   std::memcpy(child, rest + (length - end), 4 * begin);
 }
@@ -118,7 +122,7 @@ void inver_over(const Parents& parents, Item* child, Scratch& scratch) {
   for (size_t link = 1 + below(word >> 33 << 1, kLongestChain); link > 0 && !joined(item); --link) {
     const size_t here = places[item], there = places[next[item]];
     const size_t begin = std::min(here, there) + 1, end = std::max(here, there) + 1;
-    std::reverse(child + begin, child + end);
+    reverse_items(child + begin, end - begin);
     for (size_t i = begin; i < end; ++i) places[child[i]] = u32(i);
     item = next[item];
   }

@@ -58,10 +58,11 @@ class Exchange {
   }
 
   // For bit strings of one word, a pair to a lane.
+  static GAMETE_INLINE U64 lane_coins(U64 keys) { return draw(keys, Purpose::cross); }
   GAMETE_INLINE U64 lane_masks(U64 keys, double rate) const {
-    if (uniform() && rate >= 1) return draw(keys, Purpose::cross);
+    if (uniform() && rate >= 1) return lane_coins(keys);
     const U64 first_draw = draw(keys, Purpose::whether_to_cross);
-    const U64 masks = uniform() ? draw(keys, Purpose::cross) : mask(span(keys, first_draw), U64{});
+    const U64 masks = uniform() ? lane_coins(keys) : mask(span(keys, first_draw), U64{});
     return crosses(first_draw, rate) ? masks : U64{};
   }
 

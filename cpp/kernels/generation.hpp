@@ -67,10 +67,11 @@ struct Generation {
 // Python's own operators run between these stages.
 inline constexpr unsigned kSelect = 1, kCross = 2, kMutate = 4;
 
-void breed(const Generation& generation, unsigned stages, Crew& crew);
+// True if it also found which children copy a parent, as it does while they are in cache.
+bool breed(const Generation& generation, unsigned stages, Crew& crew);
 
 // Lists the brood's rows that need a score, and returns their number.
-size_t screen(const Generation& generation, Crew& crew);
+size_t screen(const Generation& generation, bool copies_found, Crew& crew);
 
 // Spreads the pending rows' scores over the brood. With no scores, the brood has its own.
 void absorb(const Generation& generation, const double* scores, const double* violations,
@@ -80,7 +81,8 @@ void absorb(const Generation& generation, const double* scores, const double* vi
 void rank(const Generation& generation, Crew& crew);
 
 // The only step that changes the state. Returns the number of runs with a new best.
-size_t commit(const Generation& generation, Crew& crew);
+// With `adopted`, the caller has made the brood's genomes the state's, in place of a copy.
+size_t commit(const Generation& generation, bool adopted, Crew& crew);
 
 // Recomputes costs and leaders after the members were changed from outside.
 void reassess(const Generation& generation, Crew& crew);

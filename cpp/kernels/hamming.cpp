@@ -17,13 +17,20 @@ void count_matches(const u64* genomes, size_t groups, size_t size, size_t bits, 
       }
       continue;
     }
-    for (size_t row = 0; row < size; ++row) {
-      U64 distance{};
-      for (size_t word = 0; word < words; word += kLanes) {
-        distance += popcount(load_first(genomes + row * words + word, words - word) ^
-                             load_first(target + word, words - word));
+    // Rows share the sums across lanes, which would cost more than their counts.
+    for (size_t first = 0; first < size; first += 2 * kLanes) {
+      const size_t rows = std::min(2 * kLanes, size - first);
+      U32 counts[2 * kLanes];
+      for (size_t row = 0; row < 2 * kLanes; ++row) {
+        const u64* const genome = genomes + (first + std::min(row, rows - 1)) * words;
+        U64 count{};
+        by_vectors(words, [&](size_t word, size_t lanes) GAMETE_INLINE_LAMBDA {
+          count += popcount(load_first(genome + word, lanes) ^ load_first(target + word, lanes));
+        });
+        counts[row] = (U32)count;
       }
-      scores[row] = double(i64(bits - sum(distance)));
+      const U32 distances = fold_each(counts, [](U32 a, U32 b) { return a + b; });
+      for (size_t row = 0; row < rows; ++row) scores[first + row] = int(bits - distances[row]);
     }
   }
 }

@@ -1,6 +1,7 @@
 // How a genome is stored: a row of 64-bit words, with unused bits zero.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "support/types.hpp"
@@ -30,7 +31,9 @@ struct Layout {
   }
 
   // Rows that operators take at a time, so that they stay in the first-level cache.
-  size_t chunk() const { return stride() == 1 ? 128 : divide_up(1024, stride()); }
+  size_t chunk() const {
+    return stride() == 1 ? 128 : std::min<size_t>(128, divide_up(1024, stride()));
+  }
 };
 
 // Integers that alias the words they are stored in.

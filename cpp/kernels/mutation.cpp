@@ -1,5 +1,6 @@
 #include "kernels/mutation.hpp"
 
+#include "kernels/flips.hpp"
 #include "kernels/numbers.hpp"
 #include "kernels/sites.hpp"
 #include "support/sort.hpp"
@@ -12,9 +13,10 @@ using Kind = Mutation::Kind;
 // Floyd's sampling: calls visit for `count` different values below `limit`. `seen` is a zeroed
 // bitmap, and is left so.
 template <class Visit>
-void sample_distinct(u64 key, size_t count, size_t limit, u64* seen, u64* values, Visit visit) {
+void sample_distinct(u64 key, size_t side, size_t count, size_t limit, u64* seen, u64* values,
+                     Visit visit) {
   for (size_t i = 0; i < count; ++i) {
-    const u64 last = limit - count + i, word = draw(key, Purpose::mutate, i);
+    const u64 last = limit - count + i, word = draw(key, Purpose::mutate, i) >> 32 * side;
     const u64 drawn = limit >> 32 ? word % (last + 1) : below(word, last + 1);
     const u64 value = seen[drawn / 64] >> drawn % 64 & 1 ? last : drawn;
     seen[value / 64] |= u64{1} << value % 64;
@@ -25,31 +27,25 @@ void sample_distinct(u64 key, size_t count, size_t limit, u64* seen, u64* values
 
 void flip(u64* genome, size_t gene) { genome[gene / 64] ^= u64{1} << gene % 64; }
 
-// The top half of a child's first draw says whether it mutates.
-template <class Word>
-GAMETE_INLINE auto mutates(Word first_draw, double rate) {
-  return first_draw >> 32 < u64(rate * 0x1p32);
-}
-
-void flip_counted(const Mutation& mutation, const Layout& layout, const Rows& rows,
+void flip_counted(const Mutation& mutation, const Layout& layout, const Rows& rows, size_t side,
                   Scratch& scratch) {
   const auto [words, keys, count] = rows;
   const size_t genes = layout.genes;
-  const double rate = mutation.rate;
-  if (layout.stride() == 1 && mutation.per_child == 1) {
+  const double children = mutation.rate;
+  if (genes <= kShortGenome && mutation.per_child == 1) {
     for (size_t row = 0; row < count; row += kLanes) {
-      const U64 word = draw(load(keys + row), Purpose::mutate), genomes = load(words + row);
-      const U64 flipped = genomes ^ splat(u64{1}) << below(word, genes);
-      store(words + row, rate >= 1 ? flipped : mutates(word, rate) ? flipped : genomes);
+      store(words + row,
+            load(words + row) ^ single_flip(load(keys + row), side, genes, children) >> 32 * side);
     }
     return;
   }
   Frame frame(scratch);
   u64 *seen = frame.zeros<u64>(layout.words()), *values = frame.take<u64>(mutation.per_child);
   for (size_t row = 0; row < count; ++row) {
-    if (!mutates(draw(keys[row], Purpose::mutate), rate)) continue;
-    sample_distinct(keys[row], mutation.per_child, genes, seen, values,
-                    [&](size_t gene) { flip(words + row * layout.stride(), gene); });
+    if (!flips_any(keys[row], side, children)) continue;
+    u64* const genome = words + row * layout.stride();
+    sample_distinct(keys[row], side, mutation.per_child, genes, seen, values,
+                    [&](size_t gene) { flip(genome, gene); });
   }
 }
 
@@ -108,7 +104,7 @@ void rearrange(const Mutation& mutation, Item* items, size_t length, u64 key, u6
   const Couple ends(word, length);
   Item *const begin = items + ends.low(), *const end = items + ends.high() + 1;
   const auto span = size_t(end - begin);
-  if (mutation.kind == Kind::inversion) return std::reverse(begin, end);
+  if (mutation.kind == Kind::inversion) return reverse_items(begin, span);
   if (mutation.kind == Kind::swap) {
     const u32 first = *begin;
     *begin = end[-1], end[-1] = first;
@@ -146,12 +142,12 @@ bool fits(const Mutation& mutation, const Layout& layout) {
 
 void mutate(const Mutation& mutation, const Layout& layout, const Rows& rows, Scratch& scratch) {
   if (mutation.kind == Kind::none || mutation.rate <= 0 || mutation.per_population) return;
-  if (mutation.per_child) return flip_counted(mutation, layout, rows, scratch);
+  if (mutation.per_child) return flip_counted(mutation, layout, rows, 0, scratch);
   const size_t stride = layout.stride();
   if (layout.family == Family::permutation) {
     for (size_t row = 0; row < rows.count && layout.genes > 1; ++row) {
       const u64 first_draw = draw(rows.keys[row], Purpose::mutate);
-      if (!mutates(first_draw, mutation.rate)) continue;
+      if (first_draw >> 32 >= u64(mutation.rate * 0x1p32)) continue;
       rearrange(mutation, reinterpret_cast<u32*>(rows.words + row * stride), layout.genes,
                 rows.keys[row], first_draw, scratch);
     }
@@ -161,9 +157,28 @@ void mutate(const Mutation& mutation, const Layout& layout, const Rows& rows, Sc
   SiteFinder(mutation.rate, layout.genes, rows, frame).for_each([&](const Sites sites) {
     if (layout.family == Family::numbers) return move_numbers(mutation, layout, rows, sites);
     if (layout.family == Family::symbols) return reset_symbols(layout, rows, sites);
-    for (size_t i = 0; i < sites.count; ++i)
-      flip(rows.words + sites.rows[i] * stride, sites.genes[i]);
+    u64* const words = rows.words;
+    for (size_t i = 0, width = stride; i < sites.count; ++i)
+      flip(words + sites.rows[i] * width, sites.genes[i]);
   });
+}
+
+void mutate_pairs(const Mutation& mutation, const Layout& layout, const Rows& lefts, u64* rights,
+                  size_t distance, Scratch& scratch) {
+  const size_t count = lefts.count;
+  if (mutation.per_child) {
+    flip_counted(mutation, layout, lefts, 0, scratch);
+    return flip_counted(mutation, layout, {rights, lefts.keys, count}, 1, scratch);
+  }
+  Frame frame(scratch);
+  u64* keys = frame.take<u64>(2 * count);
+  copy_words(keys, lefts.keys, count);
+  for (size_t i = 0; i < count; i += kLanes)
+    store(keys + count + i, load(lefts.keys + i) + row_key(0, distance));
+  // One batch, where the rows allow it, keeps more lanes busy.
+  const bool adjacent = rights == lefts.words + count * layout.stride();
+  mutate(mutation, layout, {lefts.words, keys, adjacent ? 2 * count : count}, scratch);
+  if (!adjacent) mutate(mutation, layout, {rights, keys + count, count}, scratch);
 }
 
 void flip_among(size_t flips, const Layout& layout, u64* genomes, size_t count, u64 key,
@@ -172,7 +187,7 @@ void flip_among(size_t flips, const Layout& layout, u64* genomes, size_t count, 
   flips = std::min(flips, bits);
   Frame frame(scratch);
   sample_distinct(
-      key, flips, bits, frame.zeros<u64>(divide_up(bits, 64)), frame.take<u64>(flips),
+      key, 0, flips, bits, frame.zeros<u64>(divide_up(bits, 64)), frame.take<u64>(flips),
       [&](size_t bit) { flip(genomes + bit / layout.genes * layout.words(), bit % layout.genes); });
 }
 

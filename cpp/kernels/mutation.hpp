@@ -34,6 +34,10 @@ struct Rows {
 bool fits(const Mutation& mutation, const Layout& layout);
 void mutate(const Mutation& mutation, const Layout& layout, const Rows& rows, Scratch& scratch);
 
+// `lefts` has the pairs' keys. Second children are `distance` rows after the first in their run.
+void mutate_pairs(const Mutation& mutation, const Layout& layout, const Rows& lefts, u64* rights,
+                  size_t distance, Scratch& scratch);
+
 // For `per_population`, which `mutate` leaves alone: flips that many different bits of `count`
 // stored genomes.
 void flip_among(size_t flips, const Layout& layout, u64* genomes, size_t count, u64 key,

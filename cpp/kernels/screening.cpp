@@ -1,23 +1,11 @@
 // Which of the brood's rows are worth an evaluation, and the scores of those that are not.
 #include "kernels/costs.hpp"
 #include "kernels/generation.hpp"
+#include "kernels/origins.hpp"
 #include "support/random.hpp"
 
 namespace gamete {
 namespace {
-
-GAMETE_INLINE bool same(const u64* a, const u64* b, size_t words) {
-  if (words == 1) return *a == *b;
-  constexpr size_t kBetweenTests = 32;  // An early exit is a branch that is hard to predict.
-  for (size_t first = 0; first < words; first += kBetweenTests) {
-    U64 differing{};
-    for (size_t i = first; i < std::min(words, first + kBetweenTests); i += kLanes) {
-      differing |= load_first(a + i, words - i) ^ load_first(b + i, words - i);
-    }
-    if (any(differing)) return false;
-  }
-  return true;
-}
 
 class RowSet {
  public:
@@ -29,7 +17,7 @@ class RowSet {
     const u64 code = hash(row);
     for (size_t i = code & mask_;; i = (i + 1) & mask_) {
       if (!slots_[i].row) return slots_[i] = {row, code}, true;
-      if (slots_[i].code == code && same(slots_[i].row, row, words_)) return false;
+      if (slots_[i].code == code && same_words(slots_[i].row, row, words_)) return false;
     }
   }
 
@@ -83,16 +71,14 @@ void find_copies(const Generation& generation, size_t begin, size_t end) {
     }
     for (size_t child = first; child < last; ++child) {
       const i64 own = mates[child], other = mates[child < pairs ? child + pairs : child - pairs];
-      const bool is_own = same(children + child * words, members + size_t(own) * words, words);
-      const bool is_other = same(children + child * words, members + size_t(other) * words, words);
-      origins[child] = std::max(((own + 1) & -i64{is_own}), ((other + 1) & -i64{is_other})) - 1;
+      origins[child] = origin_of(children + child * words, members, own, other, words);
     }
   }
 }
 
 }  // namespace
 
-size_t screen(const Generation& generation, Crew& crew) {
+size_t screen(const Generation& generation, bool copies_found, Crew& crew) {
   const Plan& plan = generation.plan;
   const Brood brood = generation.brood;
   const size_t runs = generation.active.size(), width = plan.width(), offspring = plan.offspring();
@@ -101,7 +87,7 @@ size_t screen(const Generation& generation, Crew& crew) {
   if (plan.distinct) {
     crew.each(runs, double(plan.population) * (20 + words),
               [&](size_t slot, Worker& worker) { void_duplicates(generation, slot, worker); });
-  } else {
+  } else if (!copies_found) {
     crew.share(runs * offspring, 4 + 0.3 * words,
                [&](size_t begin, size_t end, Worker&) { find_copies(generation, begin, end); });
   }
@@ -109,6 +95,7 @@ size_t screen(const Generation& generation, Crew& crew) {
   for (size_t slot = 0; slot < runs; ++slot) {
     const bool fresh = generation.state.fresh[generation.active[slot]];
     i64* const origins = brood.origins + slot * width;
+    if (fresh && copies_found) std::fill_n(origins, offspring, kNew);
     if (fresh || plan.noisy) {
       std::fill(origins + offspring, origins + width, fresh && !plan.generational() ? kVoid : kNew);
     }

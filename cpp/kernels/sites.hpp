@@ -25,11 +25,12 @@ class SiteFinder {
         found_genes_(frame.take<u64>(kBatch + rows.count + kLanes)),
         live_rows_(frame.take<u64>(rows.count)),
         live_keys_(frame.take<u64>(rows.count)),
-        live_genes_(frame.take<double>(rows.count)) {}
+        live_genes_(frame.take<double>(rows.count)),
+        gaps_(frame.take<double>(rows.count)) {}
 
   template <class Apply>
-  void for_each(Apply apply) {
-    const auto flush = [&] {
+  GAMETE_INLINE void for_each(Apply apply) {
+    const auto flush = [&]() GAMETE_INLINE_LAMBDA {
       store(found_rows_ + found_, U64{});
       store(found_genes_ + found_, U64{});
       apply(Sites{found_rows_, found_genes_, found_});
@@ -42,13 +43,13 @@ class SiteFinder {
  private:
   static constexpr size_t kBatch = 256;
 
-  GAMETE_INLINE F64 strides(U64 word) const {
-    return floor(min(log(unit(word)) * scale_, splat(genes_))) + 1.0;
+  GAMETE_INLINE F64 strides(F64 logarithm) const {
+    return floor(min(logarithm * scale_, splat(genes_))) + 1.0;
   }
 
   // Few sites in a row: each round finds the next one in every row that has not ended.
   template <class Flush>
-  void across_rows(Flush flush) {
+  GAMETE_INLINE void across_rows(Flush flush) {
     size_t live = rows_.count;
     for (size_t i = 0; i < live; i += kLanes) {
       store(live_rows_ + i, lane_numbers() + i);
@@ -56,14 +57,14 @@ class SiteFinder {
       store(live_genes_ + i, splat(-1.0));
     }
     for (size_t round = 0; live; ++round) {
-      for (size_t i = 0; i < live; i += kLanes) {
-        const U64 word = draw(load(live_keys_ + i), Purpose::sites, round);
-        store(live_genes_ + i, load<F64>(live_genes_ + i) + strides(word));
-      }
+      // Short loops: in one, the chain of dependent steps outruns the processor's look-ahead.
+      for (size_t i = 0; i < live; i += kLanes)
+        store(gaps_ + i, unit(draw(load(live_keys_ + i), Purpose::sites, round)));
+      for (size_t i = 0; i < live; i += kLanes) store(gaps_ + i, log(load<F64>(gaps_ + i)));
       size_t kept = 0;
       for (size_t i = 0; i < live; i += kLanes) {
         const U64 rows = load(live_rows_ + i), keys = load(live_keys_ + i);
-        const F64 genes = load<F64>(live_genes_ + i);
+        const F64 genes = load<F64>(live_genes_ + i) + strides(load<F64>(gaps_ + i));
         const auto keep = unsigned(bits_of(genes < genes_) & low_bits(live - i));
         store_kept(live_rows_ + kept, rows, keep);
         store_kept(live_keys_ + kept, keys, keep);
@@ -79,12 +80,13 @@ class SiteFinder {
 
   // Many sites in a row: the lanes hold its next several.
   template <class Flush>
-  void along_rows(Flush flush) {
+  GAMETE_INLINE void along_rows(Flush flush) {
     const auto genes = u64(genes_);
     for (size_t row = 0; row < rows_.count; ++row) {
       u64 gene = ~u64{0};
       for (size_t next = 0; gene + 1 <= genes; next += kLanes) {
-        const U64 steps = to_whole(strides(draws(rows_.keys[row], Purpose::sites, next)));
+        const U64 steps =
+            to_whole(strides(log(unit(draws(rows_.keys[row], Purpose::sites, next)))));
         store(found_rows_ + found_, splat(row));
         size_t found = found_;
         for (size_t lane = 0; lane < kLanes; ++lane) {
@@ -102,7 +104,7 @@ class SiteFinder {
   const bool dense_;
   const double scale_;
   u64 *const found_rows_, *const found_genes_, *const live_rows_, *const live_keys_;
-  double* const live_genes_;
+  double *const live_genes_, *const gaps_;
   size_t found_ = 0;
 };
 

@@ -20,11 +20,12 @@ class Committer {
         width_(plan_.width()),
         objectives_(plan_.objectives) {}
 
-  bool commit(size_t slot) {
+  bool commit(size_t slot, bool adopted) {
     const auto run = size_t(generation_.active[slot]);
     const bool fresh = state_.fresh[run];
     if (fresh || plan_.generational()) {
-      admit(slot * width_, run * state_.capacity, size_);
+      const size_t row = slot * width_, member = run * state_.capacity;
+      adopted ? admit_scores(row, member, size_) : admit(row, member, size_);
       assess(run);
     } else {
       if (width_ > size_) admit_scores(slot * width_ + size_, run * state_.capacity, size_);
@@ -175,7 +176,7 @@ class Committer {
 
 }  // namespace
 
-size_t commit(const Generation& generation, Crew& crew) {
+size_t commit(const Generation& generation, bool adopted, Crew& crew) {
   const Plan& plan = generation.plan;
   const Uninterrupted whole(crew.caller);
   std::atomic<size_t> improved{0};
@@ -183,7 +184,7 @@ size_t commit(const Generation& generation, Crew& crew) {
   crew.share(generation.active.size(), nanoseconds, [&](size_t begin, size_t end, Worker& worker) {
     Committer committer(generation, worker);
     size_t count = 0;
-    for (size_t slot = begin; slot < end; ++slot) count += committer.commit(slot);
+    for (size_t slot = begin; slot < end; ++slot) count += committer.commit(slot, adopted);
     improved += count;
   });
   const size_t fields = plan.summary_size();

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "support/types.hpp"
 
@@ -27,6 +28,8 @@ inline constexpr size_t kLanes = 2;
 
 using U64 = u64 __attribute__((vector_size(8 * kLanes)));
 using F64 = double __attribute__((vector_size(8 * kLanes)));
+using U32 = u32 __attribute__((vector_size(8 * kLanes)));
+using U16 = u16 __attribute__((vector_size(8 * kLanes)));
 using Mask = decltype(F64{} < F64{});
 
 template <class V = U64>
@@ -55,27 +58,25 @@ GAMETE_INLINE Mask less(U64 a, U64 b) { return (Mask)a < (Mask)b; }
 // Reads no further than `count` lanes; the others take `fill`.
 template <class V = U64>
 GAMETE_INLINE V load_first(const void* from, size_t count, V fill = V{}) {
-#if defined(__AVX512F__)
-  const auto lanes = static_cast<__mmask8>(_bzhi_u32(255, u32(std::min(count, kLanes))));
-  return (V)_mm512_mask_loadu_epi64((__m512i)fill, lanes, from);
-#else
   if (count >= kLanes) return load<V>(from);
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+  const auto lanes = static_cast<__mmask8>(_bzhi_u32(255, u32(count)));
+  return (V)_mm512_mask_loadu_epi64((__m512i)fill, lanes, from);
+#elif defined(__AVX2__)
   const Mask lanes = less(lane_numbers(), splat(count));
   return lanes ? (V)_mm256_maskload_epi64((const long long*)from, (__m256i)lanes) : fill;
 #else
   return (V)U64{count ? load<u64>(from) : ((U64)fill)[0], ((U64)fill)[1]};
 #endif
-#endif
 }
 
 template <class V>
 GAMETE_INLINE void store_first(void* to, V value, size_t count) {
+  if (count >= kLanes) return store(to, value);
 #if defined(__AVX512F__)
-  const auto lanes = static_cast<__mmask8>(_bzhi_u32(255, u32(std::min(count, kLanes))));
+  const auto lanes = static_cast<__mmask8>(_bzhi_u32(255, u32(count)));
   _mm512_mask_storeu_epi64(to, lanes, (__m512i)value);
 #else
-  if (count >= kLanes) return store(to, value);
   for (size_t i = 0; i + 1 < kLanes; ++i) {
     if (i < count) store(static_cast<u64*>(to) + i, value[i]);
   }
@@ -93,7 +94,13 @@ GAMETE_INLINE unsigned bits_of(Mask mask) {
 #endif
 }
 
-GAMETE_INLINE bool any(U64 value) { return bits_of(value != 0) != 0; }
+GAMETE_INLINE bool any(U64 value) {
+#if defined(__AVX512F__)
+  return _mm512_test_epi64_mask((__m512i)value, (__m512i)value) != 0;
+#else
+  return bits_of(value != 0) != 0;
+#endif
+}
 
 // Stores the lanes named in `keep` side by side. May write a whole vector.
 template <class V>
@@ -159,10 +166,28 @@ GAMETE_INLINE U64 multiply_halves(U64 a, U64 b) {
 #endif
 }
 
-GAMETE_INLINE U64 popcount(U64 x) {
+// The set bits of each byte.
+GAMETE_INLINE U64 popcount_bytes(U64 x) {
+  constexpr u64 kNibbles = 0x0F0F0F0F0F0F0F0F;
+#if defined(__AVX2__)
+  const U64 counts = 0x0302020102010100 + (lane_numbers() & 1) * 0x0101010101010101;
+  const auto count = [&](U64 nibbles) {
+#if defined(__AVX512F__)
+    return (U64)_mm512_shuffle_epi8((__m512i)counts, (__m512i)nibbles);
+#else
+    return (U64)_mm256_shuffle_epi8((__m256i)counts, (__m256i)nibbles);
+#endif
+  };
+  return count(x & kNibbles) + count(x >> 4 & kNibbles);
+#else
   x -= x >> 1 & 0x5555555555555555;
   x = (x & 0x3333333333333333) + (x >> 2 & 0x3333333333333333);
-  x = (x + (x >> 4)) & 0x0F0F0F0F0F0F0F0F;
+  return (x + (x >> 4)) & kNibbles;
+#endif
+}
+
+GAMETE_INLINE U64 popcount(U64 x) {
+  x = popcount_bytes(x);
 #if defined(__AVX512F__)
   return (U64)_mm512_sad_epu8((__m512i)x, __m512i{});
 #elif defined(__AVX2__)
@@ -195,6 +220,22 @@ GAMETE_INLINE auto sum(V x) {
   return fold(x, [](V a, V b) { return a + b; });
 }
 
+// Folds the 32-bit lanes of each of 2 * kLanes vectors into one lane of the result. Sharing the
+// shuffles makes this a quarter of the work of folding each alone.
+template <size_t kCount = 2 * kLanes, class Combine>
+GAMETE_INLINE U32 fold_each(const U32* vectors, Combine combine) {
+  if constexpr (kCount == 1) {
+    return *vectors;
+  } else {
+    const U32 a = fold_each<kCount / 2>(vectors, combine),
+              b = fold_each<kCount / 2>(vectors + kCount / 2, combine);
+    return [&]<size_t... kLane>(std::index_sequence<kLane...>) GAMETE_INLINE_LAMBDA {
+      return combine(__builtin_shufflevector(a, b, 2 * kLane...),
+                     __builtin_shufflevector(a, b, (2 * kLane + 1)...));
+    }(std::make_index_sequence<2 * kLanes>());
+  }
+}
+
 // `a` only where it is strictly beyond `b`, so a NaN in `a` gives `b`.
 GAMETE_INLINE F64 min(F64 a, F64 b) {
 #if defined(__AVX512F__)
@@ -217,16 +258,29 @@ GAMETE_INLINE F64 square_root(F64 x) {
   return x;
 }
 
+// By single loads: the gather instructions are slower on most processors that have them.
 template <class V = U64>
 GAMETE_INLINE V gather(const void* values, U64 index) {
+  u64 places[kLanes];
+  store(places, index);
+  const u64* const place = opaque(places);
+  return [&]<size_t... kLane>(std::index_sequence<kLane...>) GAMETE_INLINE_LAMBDA {
+    return (V)U64{load<u64>(static_cast<const u64*>(values) + place[kLane])...};
+  }(std::make_index_sequence<kLanes>());
+}
+
+// In a table of 16, by the low four bits of each index.
+GAMETE_INLINE U32 look_up(const u32* table, U32 index) {
 #if defined(__AVX512F__)
-  return (V)_mm512_mask_i64gather_epi64(__m512i{}, 255, (__m512i)index, values, 8);
+  return (U32)_mm512_maskz_permutexvar_epi32(0xFFFF, (__m512i)index, load<__m512i>(table));
+#elif defined(__AVX2__)
+  const auto half = [&](size_t first) {
+    return _mm256_permutevar8x32_ps(load<__m256>(table + first), (__m256i)index);
+  };
+  return (U32)_mm256_blendv_ps(half(0), half(8), (__m256)(index << 28));
 #else
-  U64 found{};
-  for (size_t i = 0; i < kLanes; ++i) {
-    found[i] = load<u64>(static_cast<const u64*>(values) + index[i]);
-  }
-  return (V)found;
+  return U32{table[index[0] & 15], table[index[1] & 15], table[index[2] & 15],
+             table[index[3] & 15]};
 #endif
 }
 
@@ -304,16 +358,24 @@ GAMETE_INLINE void bits_to_bytes(u64 bits, u8* bytes, size_t count) {
 #endif
 }
 
-// Copies the 32-bit items whose byte in `marks` is 0, and counts them. Both `marks` and `to` need
-// a spare vector at their end.
-GAMETE_INLINE size_t copy_unmarked(const void* from, size_t count, const u8* marks, u32* to) {
+// Copies the 32-bit items, all below `limit`, whose byte in `marks` is 0, and counts them. Both
+// `marks` and `to` need a spare vector at their end.
+GAMETE_INLINE size_t copy_unmarked(const void* from, size_t count, const u8* marks,
+                                   [[maybe_unused]] size_t limit, u32* to) {
   const auto* items = static_cast<const u32*>(from);
   size_t copied = 0;
 #if defined(__AVX512F__)
+  // Up to 128 marks fit in two registers, where a shuffle finds them faster than a gather.
+  const bool few = limit <= 128;
+  const __m512i low = load<__m512i>(marks),
+                high = few && limit > 64 ? load<__m512i>(marks + 64) : low;
   for (size_t i = 0; i < count; i += 16) {
     const auto lanes = static_cast<__mmask16>(low_bits(count - i));
     const __m512i some = _mm512_maskz_loadu_epi32(lanes, items + i);
-    const __m512i found = _mm512_mask_i32gather_epi32(__m512i{}, lanes, some, marks, 1);
+    const __m512i found =
+        few ? (__m512i)((U32)_mm512_permutex2var_epi32(low, (__m512i)((U32)some >> 2), high) >>
+                        ((U32)some << 3 & 31))
+            : _mm512_mask_i32gather_epi32(__m512i{}, lanes, some, marks, 1);
     const __mmask16 keep = _mm512_mask_testn_epi32_mask(lanes, found, _mm512_set1_epi32(255));
     store(to + copied, _mm512_maskz_compress_epi32(keep, some));
     copied += size_t(std::popcount(keep));
@@ -328,20 +390,68 @@ GAMETE_INLINE size_t copy_unmarked(const void* from, size_t count, const u8* mar
   return copied;
 }
 
+// Reverses 32-bit items in place.
+GAMETE_INLINE void reverse_items(void* first, size_t count) {
+  auto* items = static_cast<u32*>(first);
+#if defined(__AVX512F__)
+  const U32 places{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  for (; count > 1; items += 16, count -= std::min<size_t>(count, 32)) {
+    // The two ends overlap once they meet, and then write the same items.
+    const auto taken = u32(std::min<size_t>(count, 16));
+    const auto lanes = static_cast<__mmask16>(_bzhi_u32(0xFFFF, taken));
+    const auto mirrored = [&](const u32* from) {
+      return _mm512_maskz_permutexvar_epi32(lanes, (__m512i)(taken - 1 - places),
+                                            _mm512_maskz_loadu_epi32(lanes, from));
+    };
+    const __m512i front = mirrored(items), back = mirrored(items + count - taken);
+    _mm512_mask_storeu_epi32(items, lanes, back);
+    _mm512_mask_storeu_epi32(items + count - taken, lanes, front);
+  }
+#else
+  for (size_t i = 0; i < count / 2; ++i) {
+    const u32 front = load<u32>(items + i);
+    store(items + i, load<u32>(items + count - 1 - i));
+    store(items + count - 1 - i, front);
+  }
+#endif
+}
+
+// Calls body(i, lanes) along `count` words. In all but the last call, `lanes` is a constant.
+template <class Body>
+GAMETE_INLINE void by_vectors(size_t count, Body body) {
+  size_t i = 0;
+#pragma GCC unroll 1
+  for (; i + kLanes <= count; i += kLanes) body(i, kLanes);
+  if (i < count) body(i, count % kLanes);
+}
+
 // Short rows are the common case, and a call to memcpy costs more than they do.
 GAMETE_INLINE void copy_words(void* to, const void* from, size_t count) {
   auto* target = static_cast<u64*>(to);
   const auto* source = static_cast<const u64*>(from);
   if (count == 1) return store(target, load<u64>(source));
   if (count > 256) return static_cast<void>(std::memcpy(to, from, 8 * count));
-  for (size_t i = 0; i < count; i += kLanes) {
-    store_first(target + i, load_first(source + i, count - i), count - i);
-  }
+  by_vectors(count, [&](size_t i, size_t lanes) GAMETE_INLINE_LAMBDA {
+    store_first(target + i, pinned(load_first(source + i, lanes)), lanes);
+  });
 }
 
 // As copy_words, with zeros up to a whole vector.
 GAMETE_INLINE void copy_padded(u64* to, const u64* from, size_t count) {
-  for (size_t i = 0; i < count; i += kLanes) store(to + i, load_first(from + i, count - i));
+  by_vectors(count, [&](size_t i, size_t lanes) GAMETE_INLINE_LAMBDA {
+    store(to + i, pinned(load_first(from + i, lanes)));
+  });
+}
+
+GAMETE_INLINE bool same_words(const u64* a, const u64* b, size_t count) {
+  if (count == 1) return *a == *b;
+  // An early exit is a branch that is hard to predict, so only long rows take one.
+  if (count > 64) return std::memcmp(a, b, 8 * count) == 0;
+  U64 differing{};
+  by_vectors(count, [&](size_t i, size_t lanes) GAMETE_INLINE_LAMBDA {
+    differing |= load_first(a + i, lanes) ^ load_first(b + i, lanes);
+  });
+  return !any(differing);
 }
 
 }  // namespace gamete

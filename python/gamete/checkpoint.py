@@ -117,7 +117,7 @@ class Checkpoint:
         )
         history = self._take("history", search.history, 0)
         self._check(search, state, len(history))
-        search.state, search.history = state, history
+        search.state, search.history, search.in_step = state, history, False
         if memo and "memo_rows" in self._arrays:
             memo.restore(
                 {name: self._take(f"memo_{name}", like, 0) for name, like in memo.arrays().items()}

@@ -19,7 +19,10 @@ def mix(words: np.ndarray) -> np.ndarray:
 
 
 def subkeys(keys: np.ndarray | int, indices: np.ndarray) -> np.ndarray:
-    return mix(keys + (indices.astype(np.uint64) + 1) * STEP)
+    offsets = indices.astype(np.uint64)
+    offsets += 1
+    offsets *= STEP
+    return mix(keys + offsets)
 
 
 def subkey(key: int, index: int) -> int:

@@ -50,6 +50,13 @@ class NativeBackend:
     def engine(self, plan: Plan, state: State, brood: Brood) -> api.Engine:
         return self._core.Engine(plan, state, brood, self.threads)
 
+    def suits_swarm(self, plan: Plan) -> bool:
+        return self._core.suits_swarm(plan)
+
+    def swarm(self, plan: Plan, state: State, targets: ndarray, enough: float) -> api.Swarm:
+        """Whole generations of tiny runs that match `targets`, each until it has `enough` bits."""
+        return self._core.Swarm(plan, state, targets, enough, self.threads)
+
     def codec(self, layout: Layout) -> api.Codec:
         return self._core.Codec(layout, self.threads)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,15 @@ from gamete.backends.layout import Layout
 SELECT, CROSS, MUTATE = 1, 2, 4
 # What a brood row is, if not a copy of the member with that number.
 NEW, VOID = -1, -2
+
+
+def _aligned_words(*shape: int) -> np.ndarray:
+    """Zeros that start on a cache line, unlike NumPy's own, so that no vector straddles two."""
+    count = math.prod(shape)
+    if count < 512:
+        return np.zeros(shape, np.uint64)
+    words = np.zeros(count + 7, np.uint64)
+    return words[-words.ctypes.data % 64 // 8 :][:count].reshape(shape)
 
 
 class Recipe(NamedTuple):
@@ -103,7 +113,7 @@ class State:
     def start(cls, keys: np.ndarray, plan: Plan, recipes: int) -> State:
         runs, size, words = len(keys), plan.population, plan.layout.words
         state = cls({"keys": keys})
-        state.genomes = np.zeros((runs, size, words), np.uint64)
+        state.genomes = _aligned_words(runs, size, words)
         state.scores = np.zeros((runs, size, plan.objectives))
         state.violations = np.zeros((runs, size if plan.constrained else 0))
         state.costs = np.zeros((runs, size))
@@ -124,7 +134,7 @@ class State:
         state.summary = np.zeros((runs, 3 * plan.objectives + 2))
         for name in ("shares", "tries", "wins"):
             setattr(state, name, np.zeros((runs, recipes)))
-        state.watch = np.zeros((runs, 3))
+        state.watch = np.zeros((runs, 3 if recipes else 0))
         state.fresh = np.ones(runs, np.bool_)
         state.retired = np.zeros(runs, np.bool_)
         return state
@@ -142,11 +152,14 @@ class State:
 
 
 class Brood:
-    """The generation being made. Active runs have a slot each, of `Plan.width` rows."""
+    """The generation being made. Active runs have a slot each, of `Plan.width` rows.
+
+    A commit may trade `genomes` with the state's, so neither array should be kept.
+    """
 
     def __init__(self, plan: Plan, runs: int) -> None:
         rows, pairs = runs * plan.width, plan.pairs
-        self.genomes = np.zeros((rows, plan.layout.words), np.uint64)
+        self.genomes = _aligned_words(rows, plan.layout.words)
         self.scores = np.empty((rows, plan.objectives))
         self.violations = np.zeros(rows if plan.constrained else 0)
         # Child i's own parent is entry i; the pair's other parent is `pairs` along.

@@ -62,8 +62,12 @@ class Totals:
         length = int(generations.max())
         sums = np.zeros((2, max(length + 1, self._sums.shape[1]), self._sums.shape[2]))
         sums[0, :length] = table[:length]
-        for field, values in enumerate(summary.T):
-            sums[1, : length + 1, field] = np.bincount(generations, values)
+        # The rows that lasted longest are most of them, and their sum is in the table already.
+        early = (generations < length).nonzero()[0]
+        ends = generations.take(early)
+        for field, values in enumerate(summary.take(early, axis=0).T[:-1]):
+            sums[1, :length, field] = np.bincount(ends, values, length)
+        sums[1, length] = table[length - 1]
         with np.errstate(all="ignore"):
             sums[:, : self._sums.shape[1]] += self._sums
         self._sums, self._rows = sums, self._rows + len(generations)

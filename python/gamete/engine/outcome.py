@@ -54,11 +54,14 @@ def leading(members: Members, count: int, maximize: bool) -> Members:
 
 
 def outcome_of(search: Search) -> Outcome:
+    search.settle()
     setup, state = search.setup, search.state
     if setup.noisy:
         # The best score ever is mostly luck; the last population has earned its place.
         best = [array[:, 0] for array in leading(members_of(search), 1, setup.maximize)]
         best[1] = best[1][:, 0]
+    elif setup.members == 1:
+        best = [state.best_genome.copy(), state.best_score.copy(), state.best_violation.copy()]
     else:
         rows = champions(state, search.teams, setup.maximize)
         best = [

@@ -59,16 +59,18 @@ class Report:
         first, count = search.first_unit, len(outcome.scores)
         self._add_answers(search, outcome)
 
-        verdicts = np.zeros(count, np.int64)
-        if search.rules.target is not None:
-            verdicts[~search.rules.reached(outcome.scores, None, setup.maximize)] = _MISSED
-        verdicts[outcome.violations > 0] = _INFEASIBLE
-        verdicts[np.isnan(outcome.scores)] = _FAILED
-        reasons = (
-            np.where(outcome.reasons == _SPEAKS_LAST, 0, outcome.reasons + 1)
-            if setup.parts > 1
-            else outcome.reasons
+        # In bytes, and by arithmetic: masks that are half set are slow to assign through.
+        verdicts = np.maximum(
+            (outcome.violations > 0) * np.uint8(_INFEASIBLE),
+            np.isnan(outcome.scores) * np.uint8(_FAILED),
         )
+        if search.rules.target is not None:
+            verdicts = np.maximum(
+                verdicts, ~search.rules.reached(outcome.scores, None, setup.maximize)
+            )
+        reasons = outcome.reasons
+        if setup.parts > 1:
+            reasons = (reasons + 1) * (reasons != _SPEAKS_LAST)
         runs = slice(first // setup.parts, (first + count - 1) // setup.parts + 1)
         starts = (
             np.maximum(np.arange(runs.start, runs.stop) * setup.parts - first, 0)

@@ -11,12 +11,12 @@ from gamete.algorithms.stage import Stage
 from gamete.backends.state import Brood, State
 from gamete.engine import adaptation, reshaping
 from gamete.engine.directions import order_by_directions
-from gamete.engine.migration import migrate
+from gamete.engine.preparation import prepare
 from gamete.engine.planning import generation_cost, plan_of
 from gamete.engine.setup import Setup
 from gamete.engine.stopping import NEVER, Reason, Rules
 from gamete.engine.variation import Variation, has_functions
-from gamete.interrupts import uninterrupted
+
 from gamete.machine import require_memory
 
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ class Search:
         self.stage: Stage | None = None
         self._starts = [stage.start for stage in setup.stages]
         self._watches_target = rules.target is not None and not setup.islands
-        self._all_in_step = True
+        # After resuming under new rules, units that had stopped must first catch up.
+        self.in_step = not state.generation.any()
 
     def advance(self) -> bool:
         """Whether there is another generation to make."""
@@ -85,6 +86,9 @@ class Search:
         objectives = self.setup.objectives
         self.tell(np.empty((0, objectives) if objectives > 1 else 0), np.empty(0))
 
+    def settle(self) -> None:
+        """Brings the state up to date for reading; this engine keeps it so."""
+
     def stop(self, reason: Reason) -> None:
         self.reasons[self.reasons == 0] = reason
         self.due = 0
@@ -92,14 +96,14 @@ class Search:
     def _record(self) -> None:
         if not self.tracked:
             self.history[self.generation] += self.brood.totals
-        elif self._all_in_step:
+        elif self.in_step:
             self.history[self.generation] = self.state.summary
         else:
             self.history[self.generation, self.active] = self.state.summary[self.active]
         self.generation += 1
 
     def _retire_winners(self) -> None:
-        """The target's part of a review, which is worth having alone: it can end runs at any time."""
+        """The target's part of a review, on its own because it can end runs at any time."""
         state, active = self.state, self.active
         violations = state.best_violation.take(active) if self.setup.constrained else None
         won = self.rules.reached(state.best_score.take(active), violations, self.setup.maximize)
@@ -115,28 +119,33 @@ class Search:
         self.engine.activate(rows)
 
     def _review(self) -> bool:
-        """Stops the units that must, and readies those of the rest that are furthest behind. Only
-        after resuming under new rules can units be at different generations."""
-        while len(units := np.flatnonzero(self.reasons == 0)):
-            reached = self.state.generation[self.teams].max(axis=1)
-            now = int(reached[units].min())
-            ahead = reached[reached > now]
-            if len(ahead):
-                units = units[reached[units] == now]
+        """Stops the units that must, and readies the rest."""
+        now, reasons = self.generation, self.reasons
+        if now > self.rules.generations and self.rules.target is None and self.in_step:
+            self.stop(Reason.GENERATIONS)
+        while len(units := (reasons == 0).nonzero()[0]):
+            ahead = NEVER
+            if not self.in_step:
+                units, now, ahead = self._furthest_behind(units)
             index = bisect.bisect_right(self._starts, now) - 1
-            stage = self.setup.stages[index]
-            units, quiet = self._judge(units, stage, now)
+            if self.due and now < self.epoch_end and self.in_step:
+                quiet = self.epoch_end - now  # Only adaptation is due.
+            else:
+                units, quiet = self._judge(units, self.setup.stages[index], now)
             if len(units):
-                next_stage = self._starts[index + 1 : index + 2]
-                self._all_in_step = not len(ahead)
                 self._ready(
-                    units,
-                    stage,
-                    now,
-                    min([now + quiet, *next_stage, int(ahead.min(initial=NEVER))]),
+                    units, index, now, min(now + quiet, ahead, *self._starts[index + 1 : index + 2])
                 )
                 return True
         return False
+
+    def _furthest_behind(self, units: np.ndarray) -> tuple[np.ndarray, int, int]:
+        """Those units, their generation, and the next at which others wait."""
+        reached = self.state.generation[self.teams].max(axis=1)
+        now = int(reached[units].min())
+        ahead = int(reached.min(where=reached > now, initial=NEVER))
+        self.in_step = ahead == NEVER
+        return units[reached[units] == now], now, ahead
 
     def _judge(self, units: np.ndarray, stage: Stage, now: int) -> tuple[np.ndarray, int]:
         """The units that go on, and for how many generations they need no review."""
@@ -155,33 +164,26 @@ class Search:
         self.reasons[units] = reasons
         return units[reasons == 0], min(quiet, -now % islands.interval + 1) if islands else quiet
 
-    def _ready(self, units: np.ndarray, stage: Stage, now: int, end: int) -> None:
-        state, teams = self.state, self.teams[units]
+    def _ready(self, units: np.ndarray, index: int, now: int, end: int) -> None:
+        setup, state, teams = self.setup, self.state, self.teams[units]
+        stage = setup.stages[index]
         if stage is not self.stage:
             self._bind(stage)
-        if state.prepared[teams].max() < now and (
-            now == stage.start
-            or self.setup.islands
-            or adaptation.adapts(stage)
-            or state.size[teams[0, 0]] != stage.population
-        ):
-            with uninterrupted():
-                self._prepare(teams, stage, now)
+        prepare(setup, index, state, self.engine, teams, now)
         self._activate(teams[~state.retired[teams]])
-        setup = self.setup
-        staged = setup.repair or has_functions(stage) or (now == 0 and setup.initial is not None)
-        self._variation = (
-            Variation(setup, self.backend, stage, self.plan, state, self.brood) if staged else None
-        )
+        self._variation = None
+        if setup.repair or has_functions(stage) or (now == 0 and setup.initial is not None):
+            self._variation = Variation(setup, self.backend, stage, self.plan, state, self.brood)
         self.generation, self.epoch_end = now, min(end, now + max(now, 128))
-        if len(self.history) < self.epoch_end:
-            spare = np.zeros(
-                (self.epoch_end + now // 2 - len(self.history), *self.history.shape[1:])
-            )
-            self.history = np.concatenate([self.history, spare])
-        self.due = self.epoch_end
-        if adaptation.adapts(stage):
-            self.due = min(self.due, now - now % adaptation.INTERVAL + adaptation.INTERVAL)
+        self._reserve_history(self.epoch_end)
+        next_look = now - now % adaptation.INTERVAL + adaptation.INTERVAL
+        self.due = min(self.epoch_end, next_look if adaptation.adapts(stage) else NEVER)
+
+    def _reserve_history(self, generations: int) -> None:
+        if (kept := len(self.history)) < generations:
+            longer = np.zeros((generations + kept // 2 + 16, *self.history.shape[1:]))
+            longer[:kept] = self.history
+            self.history = longer
 
     def _bind(self, stage: Stage) -> None:
         require_memory(
@@ -193,24 +195,3 @@ class Search:
         self.brood = Brood(self.plan, len(self.state.keys))
         self.engine = self.backend.engine(self.plan, self.state, self.brood)
         self.stage = stage
-
-    def _prepare(self, teams: np.ndarray, stage: Stage, now: int) -> None:
-        state, islands = self.state, self.setup.islands
-        if now == stage.start and not islands and stage.contenders < teams.shape[1]:
-            reshaping.cut_field(state, teams, stage.contenders, self.setup.maximize)
-        rows = teams[~state.retired[teams]]
-        self.engine.activate(rows)
-        if state.size[rows[0]] != stage.population:
-            reshaping.resize(state, rows, stage.population)
-            self.engine.reassess()
-        if islands and now > 1 and (now - 1) % islands.interval == 0:
-            migrate(islands, state, rows, stage.population)
-            self.engine.reassess()
-        if (
-            now == stage.start
-            and stage.recipes != self.setup.stages[self._starts.index(now) - 1].recipes
-        ):
-            adaptation.forget(stage, state, rows)
-        if adaptation.adapts(stage) and now % adaptation.INTERVAL == 0:
-            adaptation.adapt(stage, state, rows, now)
-        state.prepared[rows] = now

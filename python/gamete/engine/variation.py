@@ -28,7 +28,10 @@ class Variation:
         self._setup, self._backend, self._stage = setup, backend, stage
         self._plan, self._state, self._brood = plan, state, brood
         self._read = setup.space.reader(backend)
-        self._children = brood.genomes.reshape(-1, plan.width, plan.layout.words)
+
+    @property
+    def _children(self) -> np.ndarray:
+        return self._brood.genomes.reshape(-1, self._plan.width, self._plan.layout.words)
 
     def breed(self, engine: Engine, active: np.ndarray) -> None:
         selection, (crossover, mutation) = self._stage.selection, self._stage.recipes[0]

@@ -29,7 +29,7 @@ class Evaluator:
         functions: Callable[[np.ndarray, np.ndarray | None], Scores] | None,
         memo: Memo | None,
     ) -> None:
-        self.search, self.memo, self._functions = search, memo, functions
+        self.search, self.memo, self.functions = search, memo, functions
         self._kernel = None
         if isinstance(problem, KernelProblem):
             units = search.first_unit + np.arange(search.teams.size) // search.setup.members
@@ -48,16 +48,14 @@ class Evaluator:
             search.tell_nothing()
         elif self.memo:
             self.memo.evaluate(search, count, self._evaluate)
-        elif self._functions is None:
+        elif self.functions is None:
             search.tell(None, None)
         else:
             search.tell(*self._evaluate(brood.pending[:count]))
 
     def _evaluate(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         brood = self.search.brood
-        scores, violations = (
-            self._functions(brood.genomes, rows) if self._functions else (None, None)
-        )
+        scores, violations = self.functions(brood.genomes, rows) if self.functions else (None, None)
         return brood.scores[rows, 0] if scores is None else scores, violations
 
     def _world_keys(self) -> np.ndarray:
@@ -75,7 +73,7 @@ class Evaluator:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Fresh scores and violations for genomes of shape (rows, any, words), outside the search."""
         shape, flat = genomes.shape[:2], np.ascontiguousarray(genomes).reshape(-1, genomes.shape[2])
-        scores, violations = self._functions(flat, None) if self._functions else (None, None)
+        scores, violations = self.functions(flat, None) if self.functions else (None, None)
         if scores is None:
             scores = np.empty((len(flat), 1))
         if self._kernel:

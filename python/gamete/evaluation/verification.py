@@ -140,7 +140,7 @@ def rescore_everything(evaluator: Evaluator) -> None:
         engine = search.backend.engine(plan, state, Brood(plan, len(state.keys)))
         engine.activate(rows)
         engine.reassess()
-    state.improved[:] = state.novel[:] = state.watch[:, 2] = state.generation - 1
+    state.improved[:] = state.novel[:] = state.generation - 1
     state.watch[:, :2] = np.inf
     if evaluator.memo:
         evaluator.memo.tables.clear()

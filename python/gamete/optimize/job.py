@@ -9,11 +9,12 @@ import os
 import time
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from gamete import backends
+from gamete.engine import swarm
 from gamete.engine.outcome import Outcome, outcome_of
 from gamete.engine.planning import new_state
 from gamete.engine.report import Report
@@ -23,7 +24,7 @@ from gamete.engine.stopping import Reason
 from gamete.engine.variation import has_functions
 from gamete.evaluation import verification
 from gamete.evaluation.evaluator import Evaluator
-from gamete.evaluation.functions import Functions, Scores
+from gamete.evaluation.functions import Functions
 from gamete.evaluation.memo import Memo
 from gamete.interrupts import uninterrupted
 from gamete.optimize.options import complete, rules_of
@@ -33,6 +34,7 @@ from gamete.problem import KernelProblem, Problem
 from gamete.result import Result
 
 if TYPE_CHECKING:
+    from gamete.backends.native import NativeBackend
     from gamete.checkpoint import Checkpoint
     from gamete.evaluation.executors import Pool
 
@@ -107,7 +109,12 @@ class Job:
         self._read = problem.reader(self._backend)
         self._report = Report(setup, self._read, problem.shape)
         in_step = options["callback"] is not None or options["checkpoint"] is not None
-        self._tiles, self._tracked = tiling(setup, in_step)
+        self._swarms = (
+            setup.parts > 1
+            and options["checkpoint"] is None
+            and swarm.suits(setup, self._backend, self._rules)
+        )
+        self._tiles, self._tracked = tiling(setup, in_step, self._swarms)
         self._pool: Pool | None = None
         self._bar: ProgressBar | None = None
         self._unfinished: dict[int, Search] = {}
@@ -120,8 +127,9 @@ class Job:
         except BaseException as error:
             # The result's runs must be the first ones, so only the next tile can still count.
             search = self._unfinished.get(self._report.units_added)
-            if search and search.state.generation.all():
+            if search:
                 search.stop(Reason.INTERRUPTED)
+            if search and search.state.generation.all():
                 self._report.add(search)
             if self._report.units_added or not hasattr(error, "result"):
                 vars(error)["result"] = self._report.result() if self._report.units_added else None
@@ -184,23 +192,14 @@ class Job:
     def _run_tile(self, first: int) -> tuple[Search, Outcome]:
         setup, options = self._setup, self._options
         units = range(first, min(first + self._tiles.step, setup.units))
+        if self._swarms:
+            return self._run_swarm(units)
         search = Search(
             setup, self._backend, self._rules, new_state(setup, units), self._tracked, first
         )
         memo = Memo(setup.space.layout.words, setup.objectives) if self._caches else None
-        functions: Callable[[np.ndarray, np.ndarray | None], Scores] | None = self._functions
-        evaluator = Evaluator(search, self._problem, functions, memo)
-        step = evaluator.step
-        if self._pool:
-            from gamete.evaluation import remote
-
-            if setup.islands:
-                step = functools.partial(remote.run_epoch, self._pool, search, memo)
-            else:
-                evaluator = Evaluator(
-                    search, self._problem, functools.partial(remote.in_chunks, self._pool), memo
-                )
-                step = evaluator.step
+        evaluator = Evaluator(search, self._problem, self._functions, memo)
+        step = self._shared_out(self._pool, evaluator) if self._pool else evaluator.step
         if self._saved:
             self._resume(self._saved, evaluator)
         self._unfinished[first] = search
@@ -216,6 +215,22 @@ class Job:
         elif self._confirms and not verification.confirm(evaluator, outcome):
             self._unsteady = True
         return search, outcome
+
+    def _run_swarm(self, units: range) -> tuple[Search, Outcome]:
+        problem, backend = cast(KernelProblem, self._problem), cast("NativeBackend", self._backend)
+        targets = problem.targets(np.arange(units.start, units.stop))
+        search = swarm.SwarmSearch(self._setup, backend, self._rules, units, targets)
+        self._unfinished[units.start] = search
+        self._evolve(search, search.step, None, units)
+        return search, outcome_of(search)
+
+    def _shared_out(self, pool: Pool, evaluator: Evaluator) -> Callable[[], None]:
+        from gamete.evaluation import remote
+
+        if self._setup.islands:
+            return functools.partial(remote.run_epoch, pool, evaluator.search, evaluator.memo)
+        evaluator.functions = functools.partial(remote.in_chunks, pool)
+        return evaluator.step
 
     def _resume(self, saved: Checkpoint, evaluator: Evaluator) -> None:
         search = evaluator.search

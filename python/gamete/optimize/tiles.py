@@ -12,16 +12,18 @@ from gamete.engine.setup import Setup
 T = TypeVar("T")
 
 TILE_BYTES = 2**21
+SWARM_TILE = 2**14
 _MOST_UNTILED_BYTES = 2**30
 
 
-def tiling(setup: Setup, in_step: bool) -> tuple[range, bool]:
+def tiling(setup: Setup, in_step: bool, swarms: bool) -> tuple[range, bool]:
     """The first unit of each tile, and whether each run's history is kept."""
     tracked = setup.parts == 1 and setup.units * setup.members <= MOST_TRACKED
     small = setup.units * setup.bytes_per_unit(setup.stages[-1]) <= _MOST_UNTILED_BYTES
     if in_step or setup.units == 1 or (tracked and small):
         return range(0, setup.units, setup.units), tracked
-    return range(0, setup.units, max(1, TILE_BYTES // setup.bytes_per_unit(setup.stages[0]))), False
+    size = SWARM_TILE if swarms else max(1, TILE_BYTES // setup.bytes_per_unit(setup.stages[0]))
+    return range(0, setup.units, size), False
 
 
 def in_order(work: Callable[[int], T], items: range, threads: int) -> Generator[T, None, None]:

@@ -44,6 +44,7 @@ class ProgressBar:
         if not last and time.monotonic() < self._shown + 0.1:
             return
         self._shown = time.monotonic()
+        search.settle()
         setup, state = search.setup, search.state
         if setup.noisy:
             scores = state.summary[~state.retired, 0]

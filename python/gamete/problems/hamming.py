@@ -24,6 +24,8 @@ PIXEL_BITS = 24
 class Hamming(KernelProblem):
     """Maximise the number of bits equal to the target's."""
 
+    skips_copies = False
+
     def __init__(self, target_bits: Any) -> None:
         bits = numeric_array("target_bits", target_bits)
         if bits.ndim != 1 or not len(bits):
@@ -61,8 +63,9 @@ class ImageCopy(KernelProblem):
                 raise ValueError(
                     f"image must hold integers from 0 to 255, not {pixels.min()} to {pixels.max()}"
                 )
-        self._pixels = pixels.astype(np.uint8, order="C").reshape(-1, 3)
-        self.parts, self.shape = len(self._pixels), pixels.shape
+        self._bytes = np.zeros(pixels.size + 1, np.uint8)
+        self._bytes[:-1].reshape(pixels.shape)[:] = pixels
+        self.parts, self.shape = pixels.size // 3, pixels.shape
         if one_of("preset", preset, ("default", "classic")) == "classic":
             algorithm = GA(
                 16, Roulette(), OnePoint(1), BitFlip(per_child=1, children=0.01), elites=0
@@ -75,17 +78,27 @@ class ImageCopy(KernelProblem):
             Bits(PIXEL_BITS), "maximize", algorithm, generations=generations, target=PIXEL_BITS
         )
 
+    def targets(self, parts: np.ndarray) -> np.ndarray:
+        # Overlapping words, one from each pixel on, are far quicker to take than rows of 3 bytes.
+        words = np.ndarray(self.parts, "<u4", self._bytes, strides=3)
+        targets: np.ndarray = words[parts % self.parts if parts[-1] >= self.parts else parts]
+        return (targets & 2**PIXEL_BITS - 1).astype(np.uint64)[:, None]
+
     def scorer(self, backend: Backend, parts: np.ndarray) -> Scorer:
-        targets = np.zeros((len(parts), 1), np.uint64)
-        targets.view(np.uint8)[:, :3] = self._pixels.take(parts, axis=0)
+        targets = self.targets(parts)
         return lambda genomes, scores, rows, keys: backend.matches(
             genomes, PIXEL_BITS, targets, rows, scores
         )
 
     def reader(self, backend: Backend) -> Reader:
-        return lambda genomes, chosen: (genomes if chosen is None else genomes[chosen]).view(
-            np.uint8
-        )[:, :3]
+        def read(genomes: np.ndarray, chosen: np.ndarray | None) -> np.ndarray:
+            stored = (genomes if chosen is None else genomes[chosen]).view(np.uint8)
+            pixels = np.empty((len(stored), 3), np.uint8)
+            for channel in range(3):  # Long columns copy faster than short rows.
+                pixels[:, channel] = stored[:, channel]
+            return pixels
+
+        return read
 
     def describe(self, score: float) -> str:
         return f"accuracy {score / PIXEL_BITS:.3%}"

@@ -45,7 +45,7 @@ def breed(plan: Plan, state: State, brood: Brood, active: np.ndarray, stages: in
     children = state.genomes[runs[:, None], brood.mates[slots]]
     if not stages & CROSS:
         children[:, : plan.offspring] = rows[slots, : plan.offspring]
-    child_keys, genes = row_keys(keys, 2 * pairs), genes_of(layout, children)
+    child_keys, genes = row_keys(keys, pairs), genes_of(layout, children)
     for number, (crossover, mutation) in enumerate(plan.recipes):
         follows = (
             brood.recipes[slots] == number
@@ -58,10 +58,10 @@ def breed(plan: Plan, state: State, brood: Brood, active: np.ndarray, stages: in
             members = genes_of(layout, state.genomes[:, :size])
             kin = numbers.Kin(members, runs[slot], mates[slot, pair], mates[slot, pairs + pair])
             cross(crossover, layout, left, right, child_keys[slot, pair], plan.siblings, kin)
-        for child, some in [(pair, left), (pairs + pair, right)][: 1 + plan.siblings]:
+        for distance, some in [(0, left), (pairs, right)][: 1 + plan.siblings]:
             if stages & MUTATE:
-                mutate(mutation, layout, some, child_keys[slot, child])
-            genes[slot, child] = some
+                mutate(mutation, layout, some, child_keys[slot, pair], distance)
+            genes[slot, distance + pair] = some
     if stages & MUTATE:
         flip_among(plan.recipes[0].mutation, layout, children[:, : plan.offspring], keys)
         _carry_members(plan, state, brood, slots, runs)

@@ -10,16 +10,28 @@ import numpy as np
 
 from gamete.backends.layout import Layout
 from gamete.backends.numpy import numbers, permutations
-from gamete.backends.numpy.random import Purpose, below, draw, draws, happens, unit
+from gamete.backends.numpy.random import Purpose, below, draw, draws, happens, row_keys, unit
 
 
-def mutate(mutation: Any, layout: Layout, genes: np.ndarray, keys: np.ndarray) -> None:
+def mutate(
+    mutation: Any, layout: Layout, genes: np.ndarray, keys: np.ndarray, distance: int = 0
+) -> None:
+    """`keys` are the pairs'; second children are `distance` rows after the first."""
     if mutation is None or getattr(mutation, "per_population", None):
         return
     if getattr(mutation, "per_child", None):
-        rows = np.flatnonzero(happens(draw(keys, Purpose.MUTATE), mutation.children))
-        columns = _distinct(keys[rows], mutation.per_child, layout.genes)
+        side = int(distance > 0)  # Siblings share these draws, a half each.
+        rows = np.flatnonzero(
+            happens(draw(keys, Purpose.SITES) << 32 * (1 - side), mutation.children)
+        )
+        if mutation.per_child == 1 and layout.genes <= 32:
+            # Crossovers of so few bits leave this half of a draw unused; it serves both children.
+            bits = draw(keys[rows, None], Purpose.CROSS) >> 32
+            columns = below(bits * layout.genes**side, layout.genes)
+        else:
+            columns = _distinct(keys[rows], mutation.per_child, layout.genes, side)
         return _flip(genes, (rows[:, None],), columns)
+    keys = row_keys(keys, 1, distance)[:, 0]
     rate = 1 / layout.genes if mutation.rate is None else mutation.rate
     if layout.family == "permutation":
         first_draw = draw(keys, Purpose.MUTATE)
@@ -71,9 +83,9 @@ def _sites(rate: float, genes: int, keys: np.ndarray) -> Iterator[tuple[np.ndarr
         rows, reached, drawn = rows[inside[:, -1]], columns[inside[:, -1], -1:], drawn + batch
 
 
-def _distinct(keys: np.ndarray, count: int, limit: int) -> np.ndarray:
+def _distinct(keys: np.ndarray, count: int, limit: int, side: int = 0) -> np.ndarray:
     """Floyd's sampling: for each key, `count` different values below `limit`."""
-    words, lasts = draws(keys, Purpose.MUTATE, count), np.arange(limit - count, limit)
+    words, lasts = draws(keys, Purpose.MUTATE, count) >> 32 * side, np.arange(limit - count, limit)
     values = (
         (words % (lasts + 1).view(np.uint64)).view(np.int64)
         if limit >> 32
