@@ -23,7 +23,7 @@ class Codec {
     return fit ? py::object(genomes) : py::none();
   }
 
-  py::array unpack(const py::array& genomes, const py::object& chosen) const {
+  py::array unpack(const py::array& genomes, const py::object& chosen) {
     const u64* source = data_of<const u64>(genomes, "genomes", {kAny, layout_.words()});
     std::span<const i64> indices(static_cast<const i64*>(nullptr), size_t{0});
     const py::array index_array = chosen.is_none() ? genomes : py::array(chosen);
@@ -32,7 +32,7 @@ class Codec {
       check_indices(indices, extent(genomes, 0), "chosen");
     }
     const size_t count = extent(index_array, 0);
-    py::array rows = new_rows(count);
+    py::array rows = recycled_rows(count);
     auto* target = static_cast<u8*>(rows.mutable_data());
     released(threads_, [&](Crew& crew) {
       unpack_rows(layout_, source, indices.data(), count, target, crew);
@@ -83,8 +83,22 @@ class Codec {
     return py::array(type_, std::vector{py::ssize_t(count), py::ssize_t(layout_.genes)});
   }
 
+  // A fitness that drops each batch gets the same memory again: fresh pages would cost more than
+  // the unpacking. Whoever keeps a batch, or any view of it, holds a reference, and so keeps it.
+  py::array recycled_rows(size_t count) {
+    constexpr size_t kWorthRecycling = 1 << 15, kLine = 8 * kWidestVector;
+    const size_t bytes = count * row_bytes(layout_);
+    if (bytes < kWorthRecycling) return new_rows(count);
+    if (memory_.ref_count() > 1 || size_t(memory_.nbytes()) < bytes + kLine)
+      memory_ = new_array<u8>({bytes + bytes / 8});
+    const auto start = round_up(reinterpret_cast<std::uintptr_t>(memory_.data()), kLine);
+    return py::array(type_, std::vector{py::ssize_t(count), py::ssize_t(layout_.genes)},
+                     reinterpret_cast<void*>(start), memory_);
+  }
+
   Layout layout_;
   size_t threads_;
+  py::array memory_;
   py::dtype type_{kind() + std::to_string(item_size())};
 };
 

@@ -18,6 +18,8 @@ bool finds_copies(const Plan& plan, unsigned stages) {
          plan.layout.stride() > 1 && !plan.recipes[0].mutation.per_population;
 }
 
+static_assert(Layout::kLargestChunk <= Tournament::kMostPairs);
+
 class Breeder {
  public:
   Breeder(const Generation& generation, const u64* keys, unsigned stages, Frame& frame)
@@ -86,32 +88,31 @@ class Breeder {
 
   void choose_mates(std::span<const Segment> chunk) {
     const size_t size = plan_.population, pairs = pairs_, capacity = state_.capacity;
-    const Tournament tournament(plan_.selection.size, size);
+    Tournament tournament(plan_.selection.size, size);
     const bool holds = plan_.selection.kind == Selection::Kind::tournament && stages_ & kSelect;
     const bool siblings = plan_.siblings(), keeps = plan_.screened || !in_lanes_;
     const bool in_lanes = in_lanes_;
     u64 *const keys = keys_, *const lefts = rows_[0], *const rights = rows_[1];
     for (const auto [slot, run, first, count, at] : chunk) {
-      const Table<F64> costs(state_.costs + run * capacity, size);
+      if (holds) tournament.hold(run_keys_[slot], first, count, state_.costs + run * capacity);
       const Table<U64> genomes(state_.genomes + run * capacity, size);
       i64* const mates = brood_.mates + slot * 2 * pairs + first;
       for (size_t i = 0; i < count; i += kLanes) {
         const U64 key = row_keys(run_keys_[slot], first + i);
-        Tournament::Winners chosen =
-            holds ? tournament.hold(key, costs)
-                  : Tournament::Winners{load_first(mates + i, count - i),
-                                        load_first(mates + pairs + i, count - i)};
-        if (!siblings)
-          chosen.left =
-              less(lane_numbers(), splat(count - i)) ? lane_numbers() + (first + i) : U64{};
+        const auto chosen = [&](size_t side) GAMETE_INLINE_LAMBDA {
+          return holds ? tournament.winners(i, side)
+                       : load_first(mates + side * pairs + i, count - i);
+        };
+        const U64 own = lane_numbers() + (first + i), right = chosen(1);
+        const U64 left = siblings ? chosen(0) : less(own, splat(size)) ? own : U64{};
         store(keys + at + i, key);
         if (in_lanes) {
-          store(lefts + at + i, genomes[chosen.left]);
-          store(rights + at + i, genomes[chosen.right]);
+          store(lefts + at + i, genomes[left]);
+          store(rights + at + i, genomes[right]);
         }
         if (keeps) {
-          store_first(mates + i, chosen.left, count - i);
-          store_first(mates + pairs + i, chosen.right, count - i);
+          store_first(mates + i, left, count - i);
+          store_first(mates + pairs + i, right, count - i);
         }
       }
       if (plan_.recipes.size() > 1) choose_recipes({slot, run, first, count, at});

@@ -8,7 +8,7 @@ namespace gamete {
 namespace {
 
 struct Parents {
-  const Item *own, *mate;
+  const Item *own, *mate;  // Each twice in a row, so that a read can wrap round.
   size_t length;
   u64 key;
   size_t side;
@@ -16,6 +16,11 @@ struct Parents {
   // Both children of a pair have the same segment, of at least two genes.
   Couple segment() const { return {draw(key, Purpose::cross), length}; }
 };
+
+void copy_items(Item* to, const Item* from, size_t count) {
+  std::memcpy(to + count - 1, from + count - 1, sizeof(u32));
+  copy_words(to, from, count / 2);
+}
 
 void find_places(const Item* order, size_t length, u32* places) {
   for (size_t i = 0; i < length; ++i) places[order[i]] = u32(i);
@@ -29,16 +34,16 @@ void order(const Parents& parents, Item* child, Scratch& scratch) {
   const size_t begin = segment.low(), end = segment.high() + 1;
   Frame frame(scratch);
   u8* kept = frame.take<u8>(length);
-  u32* rest = frame.take<u32>(length);
+  u32* turned = frame.take<u32>(2 * length + 2);
   for (size_t i = 0; i < length; i += sizeof(U64)) store(kept + i, pinned(U64{}));
-  // Eight at a time, repeating the last: the loop's end is mispredicted, so it should come soon.
   for (size_t i = begin; i < end; i += 8) {
     for (size_t k = 0; k < 8; ++k) kept[own[std::min(i + k, end - 1)]] = 1;
   }
-  const size_t count = copy_unmarked(mate + end, length - end, kept, length, rest);
-  copy_unmarked(mate, end, kept, length, rest + count);
-  std::memcpy(child + end, rest, 4 * (length - end));
-  std::memcpy(child, rest + (length - end), 4 * begin);
+  // Every copy is of a whole genome: one that ends at a random place is a mispredicted branch.
+  const size_t others = copy_unmarked(mate + end, length, kept, length, turned);
+  copy_items(turned + others, own + begin, length);
+  copy_items(turned + length, turned, length);
+  copy_items(child, turned + (length - end), length);
 }
 
 // Goldberg and Lingle (1985): swap each of the mate's segment items into its place.
@@ -140,13 +145,12 @@ void cross_permutations(const Crossover& crossover, const Layout& layout, const 
                     : crossover.kind == Kind::inver_over       ? inver_over
                                                                : edge_recombination;
   Frame frame(scratch);
-  Item *first = frame.take<u32>(length + 1), *second = frame.take<u32>(length + 1);
+  Item *first = frame.take<u32>(2 * length), *second = frame.take<u32>(2 * length);
   for (size_t i = 0; i < count; ++i) {
     const auto pair = size_t(chosen[i]);
     Item* left = reinterpret_cast<u32*>(pairs.left + pair * layout.stride());
     Item* right = reinterpret_cast<u32*>(pairs.right + pair * layout.stride());
-    copy_words(first, left, layout.words());
-    copy_words(second, right, layout.words());
+    for (size_t at : {size_t{0}, length}) copy_items(first + at, left, length), copy_items(second + at, right, length);
     make({first, second, length, pairs.keys[pair], 0}, left, scratch);
     if (pairs.both) make({second, first, length, pairs.keys[pair], 1}, right, scratch);
   }

@@ -30,10 +30,10 @@ struct Layout {
     return family == Family::bits && genes <= 64 ? 1 : round_up(words(), kWidestVector);
   }
 
+  static constexpr size_t kLargestChunk = 128;
+
   // Rows that operators take at a time, so that they stay in the first-level cache.
-  size_t chunk() const {
-    return stride() == 1 ? 128 : std::min<size_t>(128, divide_up(1024, stride()));
-  }
+  size_t chunk() const { return std::min(kLargestChunk, divide_up(1024, stride())); }
 };
 
 // Integers that alias the words they are stored in.

@@ -11,13 +11,16 @@ namespace {
 
 void hold_tournaments(size_t size, const Candidates& candidates, u64 key, i64* chosen,
                       size_t count) {
-  const Tournament tournament(size, candidates.count);
-  const Table<F64> costs(candidates.costs, candidates.count);
+  Tournament tournament(size, candidates.count);
   const size_t pairs = divide_up(count, 2), seconds = count - pairs;
-  for (size_t pair = 0; pair < pairs; pair += kLanes) {
-    const auto [left, right] = tournament.hold(row_keys(key, pair), costs);
-    store_first(chosen + pair, left, pairs - pair);
-    store_first(chosen + pairs + pair, right, seconds - std::min(pair, seconds));
+  for (size_t first = 0; first < pairs; first += Tournament::kMostPairs) {
+    const size_t held = std::min(Tournament::kMostPairs, pairs - first);
+    tournament.hold(key, first, held, candidates.costs);
+    for (size_t i = 0, pair = first; i < held; i += kLanes, pair += kLanes) {
+      store_first(chosen + pair, tournament.winners(i, 0), pairs - pair);
+      store_first(chosen + pairs + pair, tournament.winners(i, 1),
+                  seconds - std::min(pair, seconds));
+    }
   }
 }
 

@@ -7,9 +7,7 @@ namespace gamete {
 
 class Tournament {
  public:
-  struct Winners {
-    U64 left, right;
-  };
+  static constexpr size_t kMostPairs = 128;
 
   // 32 random bits serve as many entrants as 16 bits could name, which keeps the bias below 2^-16.
   Tournament(size_t size, size_t population)
@@ -17,44 +15,45 @@ class Tournament {
         population_(population),
         per_word_(std::max<size_t>(1, 16 / size_t(std::bit_width((population - 1) | 1)))) {}
 
-  // Two parents for each key, one from each half of its draws.
-  GAMETE_INLINE Winners hold(U64 keys, const Table<F64>& costs) const {
-    U64 word = draw(keys, Purpose::select);
-    Side left(word, *this, costs), right(word >> 32, *this, costs);
-    for (size_t entrant = 1, served = 1, position = 0; entrant < size_; ++entrant, ++served) {
+  // Two parents for each of `count` pairs, one from each half of the pair's draws. All tournaments
+  // take an entrant at a time, so that the look-ups of one need not wait for another's.
+  GAMETE_INLINE void hold(u64 key, size_t first, size_t count, const double* costs) {
+    const Table<F64> table(costs, population_);
+    const U64 population = splat(population_);
+    const size_t vectors = divide_up(count, kLanes);
+    for (size_t entrant = 0, served = per_word_, position = 0; entrant < size_;
+         ++entrant, ++served) {
       if (served == per_word_) {
-        word = draw(keys, Purpose::select, ++position);
-        left.bits = word, right.bits = word >> 32, served = 0;
+        for (size_t v = 0; v < vectors; ++v) {
+          bits_[2 * v] = draw(row_keys(key, first + v * kLanes), Purpose::select, position);
+          bits_[2 * v + 1] = bits_[2 * v] >> 32;
+        }
+        served = 0, ++position;
       }
-      left.challenge(*this, costs);
-      right.challenge(*this, costs);
+      for (size_t v = 0; v < 2 * vectors; ++v) {
+        // The product's high half is the entrant; its low half is left for the next.
+        rivals_[v] = (bits_[v] = multiply_halves(bits_[v], population)) >> 32;
+      }
+      for (size_t v = 0; v < 2 * vectors; ++v) {
+        const U64 rivals = rivals_[v];
+        const F64 cost = table[rivals_[v]];
+        leaders_[v] = entrant ? (cost < lowest_[v] ? rivals : leaders_[v]) : rivals;
+        lowest_[v] = entrant ? min(cost, lowest_[v]) : cost;
+      }
     }
-    return {left.leader, right.leader};
+  }
+
+  // For the vector of pairs from number `pair` of those just held.
+  GAMETE_INLINE U64 winners(size_t pair, size_t side) const {
+    return leaders_[2 * pair / kLanes + side];
   }
 
  private:
-  struct Side {
-    U64 bits, leader;
-    F64 cost;
-
-    GAMETE_INLINE Side(U64 word, const Tournament& rules, const Table<F64>& costs)
-        : bits(word), leader(enter(rules)), cost(costs[leader]) {}
-
-    // The product's high half is the entrant; its low half is left for the next.
-    GAMETE_INLINE U64 enter(const Tournament& rules) {
-      bits = multiply_halves(bits, splat(rules.population_));
-      return bits >> 32;
-    }
-
-    GAMETE_INLINE void challenge(const Tournament& rules, const Table<F64>& costs) {
-      const U64 entrant = enter(rules);
-      const F64 rival = costs[entrant];
-      leader = rival < cost ? entrant : leader;
-      cost = min(rival, cost);
-    }
-  };
+  static constexpr size_t kVectors = 2 * kMostPairs / kLanes;
 
   size_t size_, population_, per_word_;
+  U64 bits_[kVectors], rivals_[kVectors], leaders_[kVectors];
+  F64 lowest_[kVectors];
 };
 
 }  // namespace gamete

@@ -48,8 +48,8 @@ GAMETE_INLINE U64 splat(u64 value) { return U64{} + value; }
 GAMETE_INLINE F64 splat(double value) { return value - F64{}; }
 
 GAMETE_INLINE U64 lane_numbers() {
-  static constexpr u64 kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
-  return load(kNumbers);
+  return []<size_t... kLane>(std::index_sequence<kLane...>)
+             GAMETE_INLINE_LAMBDA { return U64{kLane...}; }(std::make_index_sequence<kLanes>());
 }
 
 // For values below 2^63, where the signed comparison that AVX2 has will do.
@@ -260,12 +260,11 @@ GAMETE_INLINE F64 square_root(F64 x) {
 
 // By single loads: the gather instructions are slower on most processors that have them.
 template <class V = U64>
-GAMETE_INLINE V gather(const void* values, U64 index) {
-  u64 places[kLanes];
-  store(places, index);
-  const u64* const place = opaque(places);
+GAMETE_INLINE V gather(const void* values, const U64& index) {
+  // Quickest for an index that was stored a while ago, and can be read back lane by lane.
+  const auto* const place = reinterpret_cast<const u64*>(opaque(&index));
   return [&]<size_t... kLane>(std::index_sequence<kLane...>) GAMETE_INLINE_LAMBDA {
-    return (V)U64{load<u64>(static_cast<const u64*>(values) + place[kLane])...};
+    return (V)U64{load<u64>(static_cast<const u64*>(values) + load<u64>(place + kLane))...};
   }(std::make_index_sequence<kLanes>());
 }
 
@@ -296,13 +295,13 @@ class Table {
         high_(size > kLanes ? load_first(static_cast<const u64*>(values) + kLanes, size - kLanes)
                             : U64{}) {}
 
-  GAMETE_INLINE V operator[](U64 index) const {
+  GAMETE_INLINE V operator[](const U64& index) const {
     if (!in_registers_) return gather<V>(values_, index);
     return (V)_mm512_permutex2var_epi64((__m512i)low_, (__m512i)index, (__m512i)high_);
   }
 #else
   Table(const void* values, size_t) : values_(values) {}
-  GAMETE_INLINE V operator[](U64 index) const { return gather<V>(values_, index); }
+  GAMETE_INLINE V operator[](const U64& index) const { return gather<V>(values_, index); }
 #endif
 
  private:
@@ -427,12 +426,12 @@ GAMETE_INLINE void by_vectors(size_t count, Body body) {
 
 // Short rows are the common case, and a call to memcpy costs more than they do.
 GAMETE_INLINE void copy_words(void* to, const void* from, size_t count) {
-  auto* target = static_cast<u64*>(to);
-  const auto* source = static_cast<const u64*>(from);
+  auto* target = static_cast<u8*>(to);
+  const auto* source = static_cast<const u8*>(from);
   if (count == 1) return store(target, load<u64>(source));
   if (count > 256) return static_cast<void>(std::memcpy(to, from, 8 * count));
   by_vectors(count, [&](size_t i, size_t lanes) GAMETE_INLINE_LAMBDA {
-    store_first(target + i, pinned(load_first(source + i, lanes)), lanes);
+    store_first(target + 8 * i, pinned(load_first(source + 8 * i, lanes)), lanes);
   });
 }
 

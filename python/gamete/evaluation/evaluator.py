@@ -42,8 +42,10 @@ class Evaluator:
         search = self.search
         count, brood = search.ask(), search.brood
         if self._kernel:
-            rows = len(search.active) * search.width
-            self._kernel(brood.genomes[:rows], brood.scores[:rows], search.active, self._world_keys)
+            genomes, scores = brood.genomes, brood.scores
+            if (rows := len(search.active) * search.width) < len(scores):
+                genomes, scores = genomes[:rows], scores[:rows]
+            self._kernel(genomes, scores, search.active, self._world_keys)
         if not count:
             search.tell_nothing()
         elif self.memo:
