@@ -138,3 +138,8 @@ def knapsack(name):
         -optimum,
         lambda packed: packed @ weights - capacity,
     )
+
+
+def zdt1(x):
+    depth = 1 + 9 * x[:, 1:].mean(axis=1)
+    return np.column_stack([x[:, 0], depth * (1 - np.sqrt(np.abs(x[:, 0] / depth)))])

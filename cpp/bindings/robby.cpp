@@ -1,7 +1,7 @@
 #include "kernels/robby.hpp"
 
-#include "bindings/arrays.hpp"
 #include "bindings/families.hpp"
+#include "bindings/settings.hpp"
 
 namespace gamete::bindings {
 namespace {
@@ -10,7 +10,7 @@ using namespace robby;
 
 py::array play_robby(const py::array& strategies, const py::object& source, u64 key, size_t first,
                      size_t sessions, bool per_session, size_t threads) {
-  const auto whole = [&](const char* name) { return i64(py::int_(source.attr(name))); };
+  const auto whole = [&](const char* name) { return i64(number(source, name, -1, 0x1p32)); };
   const Rules rules{size_t(whole("rows")), size_t(whole("columns")), size_t(whole("steps")),
                     u64(whole("can_threshold")), whole("start")};
   require(rules.rows - 1 < kMaxSide && rules.columns - 1 < kMaxSide, "the grid is out of range");

@@ -14,13 +14,6 @@ Enum named(const py::handle& name, std::initializer_list<std::string_view> names
   return Enum(found - names.begin());
 }
 
-double number(const py::handle& owner, const char* name, double low, double high) {
-  const double value = py::float_(owner.attr(name));
-  if (!(low <= value && value <= high))
-    throw py::value_error(name + std::string(" is out of range"));
-  return value;
-}
-
 size_t count(const py::handle& owner, const char* name, size_t low, size_t high) {
   return size_t(number(owner, name, double(low), double(high)));
 }
@@ -40,6 +33,13 @@ std::vector<T> per_gene(const py::handle& layout, const char* name, size_t genes
 constexpr double kHuge = 1.7976931348623157e308;
 
 }  // namespace
+
+double number(const py::handle& owner, const char* name, double low, double high) {
+  const double value = py::float_(owner.attr(name));
+  if (!(low <= value && value <= high))
+    throw py::value_error(name + std::string(" is out of range"));
+  return value;
+}
 
 Layout read_layout(const py::handle& source) {
   Layout layout{};

@@ -8,6 +8,7 @@ namespace gamete::bindings {
 
 inline constexpr size_t kMaxGenes = size_t{1} << 30, kMaxPopulation = size_t{1} << 30;
 
+double number(const py::handle& owner, const char* name, double low, double high);
 Layout read_layout(const py::handle& layout);
 Selection read_selection(const py::handle& selection);
 Crossover read_crossover(const py::handle& crossover, const Layout& layout);

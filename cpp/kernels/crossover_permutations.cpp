@@ -124,12 +124,15 @@ void inver_over(const Parents& parents, Item* child, Scratch& scratch) {
   };
   u32 item = u32(below(word, length));
   for (size_t tried = 1; tried < length && joined(item); ++tried) item = next[item];
+  // Each cut is on the item's far side from the edge just made, which therefore stays.
+  bool cuts_after = true;
   for (size_t link = 1 + below(word >> 33 << 1, kLongestChain); link > 0 && !joined(item); --link) {
     const size_t here = places[item], there = places[next[item]];
-    const size_t begin = std::min(here, there) + 1, end = std::max(here, there) + 1;
+    const size_t begin = std::min(here, there) + cuts_after,
+                 end = std::max(here, there) + cuts_after;
     reverse_items(child + begin, end - begin);
     for (size_t i = begin; i < end; ++i) places[child[i]] = u32(i);
-    item = next[item];
+    item = next[item], cuts_after = here < there;
   }
 }
 
@@ -150,7 +153,8 @@ void cross_permutations(const Crossover& crossover, const Layout& layout, const 
     const auto pair = size_t(chosen[i]);
     Item* left = reinterpret_cast<u32*>(pairs.left + pair * layout.stride());
     Item* right = reinterpret_cast<u32*>(pairs.right + pair * layout.stride());
-    for (size_t at : {size_t{0}, length}) copy_items(first + at, left, length), copy_items(second + at, right, length);
+    for (size_t at : {size_t{0}, length})
+      copy_items(first + at, left, length), copy_items(second + at, right, length);
     make({first, second, length, pairs.keys[pair], 0}, left, scratch);
     if (pairs.both) make({second, first, length, pairs.keys[pair], 1}, right, scratch);
   }

@@ -69,7 +69,8 @@ class Checkpoint:
                 raise self._damaged(str(error)) from error
         if version > FORMAT:
             raise ValueError(
-                f"the checkpoint {path} has the newer format version {version}; this gamete reads up to {FORMAT}"
+                f"the checkpoint {path} has the newer format version {version}; "
+                f"this gamete reads up to {FORMAT}"
             )
         if missing := {
             "space",
@@ -106,7 +107,8 @@ class Checkpoint:
             saved = self.header.get(name)
             if json.dumps(saved) != json.dumps(wanted):
                 raise ValueError(
-                    f"the checkpoint {self._path} was saved with a different {name}: {spell(saved)}, not {spell(wanted)}"
+                    f"the checkpoint {self._path} was saved with a different {name}: "
+                    f"{spell(saved)}, not {spell(wanted)}"
                 )
         sized = ("genomes", "scores", "violations", "costs")
         state = State(

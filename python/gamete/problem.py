@@ -75,3 +75,7 @@ class KernelProblem(Problem):
     def scorer(self, backend: Backend, parts: np.ndarray) -> Scorer:
         """`parts` says which part each row of the state works on."""
         raise NotImplementedError
+
+    def targets(self, parts: np.ndarray) -> np.ndarray:
+        """For a problem in many parts, the stored genome that each of these is to match."""
+        raise NotImplementedError

@@ -94,8 +94,8 @@ class Run:
         return search.state.genomes[0], search.state.leader[:1]
 
     def tell(self, scores: Any, constraints: Any = None) -> None:
-        """A score, or a row of `objectives` scores, for each genome of the last `ask`. If it raises,
-        nothing has changed, and it can be called again."""
+        """A score, or a row of `objectives` scores, for each genome of the last `ask`. If it
+        raises, nothing has changed, and it can be called again."""
         search, setup = self._search, self._search.setup
         if self._asked is None:
             raise RuntimeError("tell() needs an ask() before it")

@@ -171,7 +171,7 @@ class NSGA2(Algorithm):
 
 
 class NSGA3(NSGA2):
-    """For three or more objectives: reference directions in place of crowding (Deb and Jain, 2014)."""
+    """For three or more objectives: reference directions, not crowding (Deb and Jain, 2014)."""
 
     _selection = Tournament(1)
     _survival = ReferenceDirections(distinct=True)

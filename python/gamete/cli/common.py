@@ -43,7 +43,8 @@ def wants_progress() -> bool:
 
 
 def report(arguments: argparse.Namespace, fields: dict[str, Any], text: str) -> None:
-    print(json.dumps(fields, allow_nan=False) if arguments.json else text)
+    # One write: a reader such as `head -1` may then leave without ending the command early.
+    sys.stdout.write((json.dumps(fields, allow_nan=False) if arguments.json else text) + "\n")
 
 
 def check_outputs(*outputs: str | None, source: str | None = None) -> None:
@@ -54,9 +55,8 @@ def check_outputs(*outputs: str | None, source: str | None = None) -> None:
             if Path(path).resolve() == Path(other).resolve() or (
                 os.path.exists(path) and os.path.exists(other) and os.path.samefile(path, other)
             ):
-                raise ValueError(
-                    f"cannot write {path}: it is {'the input' if other is source else 'given twice'}"
-                )
+                role = "the input" if other is source else "given twice"
+                raise ValueError(f"cannot write {path}: it is {role}")
         check_writable(path)
         taken.append(path)
 

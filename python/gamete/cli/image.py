@@ -61,7 +61,8 @@ def _run(arguments: argparse.Namespace) -> None:
             "seconds": seconds,
             "seed": result.seed,
         },
-        f"{arguments.copy}: {accuracy} after {result.nit:,} generations, {seconds:.1f} s, seed {result.seed}",
+        f"{arguments.copy}: {accuracy} after {result.nit:,} generations, "
+        f"{seconds:.1f} s, seed {result.seed}",
     )
     if window:
         window.close()

@@ -11,12 +11,11 @@ from gamete.algorithms.stage import Stage
 from gamete.backends.state import Brood, State
 from gamete.engine import adaptation, reshaping
 from gamete.engine.directions import order_by_directions
-from gamete.engine.preparation import prepare
 from gamete.engine.planning import generation_cost, plan_of
+from gamete.engine.preparation import prepare
 from gamete.engine.setup import Setup
 from gamete.engine.stopping import NEVER, Reason, Rules
 from gamete.engine.variation import Variation, has_functions
-
 from gamete.machine import require_memory
 
 if TYPE_CHECKING:

@@ -87,7 +87,8 @@ class Variation:
             or not 0 <= indices.min() <= indices.max() < size
         ):
             raise ValueError(
-                f"the selection returned {shown(chosen)}; expected {count} integers from 0 to {size - 1}"
+                f"the selection returned {shown(chosen)}; "
+                f"expected {count} integers from 0 to {size - 1}"
             )
         self._brood.mates[slot, -count:] = indices
 

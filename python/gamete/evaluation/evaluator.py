@@ -73,7 +73,7 @@ class Evaluator:
     def check(
         self, genomes: np.ndarray, rows: np.ndarray, round_: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Fresh scores and violations for genomes of shape (rows, any, words), outside the search."""
+        """Scores and violations, outside the search, for genomes of shape (rows, any, words)."""
         shape, flat = genomes.shape[:2], np.ascontiguousarray(genomes).reshape(-1, genomes.shape[2])
         scores, violations = self.functions(flat, None) if self.functions else (None, None)
         if scores is None:

@@ -12,9 +12,9 @@ from gamete.engine.search import Search
 from gamete.engine.setup import Setup
 from gamete.engine.stopping import NEVER, Rules
 from gamete.evaluation.evaluator import Evaluator
-from gamete.evaluation.executors import Pool
 from gamete.evaluation.functions import Functions, Scores
 from gamete.evaluation.memo import Memo
+from gamete.evaluation.pools import Pool
 from gamete.interrupts import uninterrupted
 from gamete.problem import Problem
 
@@ -36,7 +36,7 @@ def in_chunks(pool: Pool, genomes: np.ndarray, chosen: np.ndarray | None) -> Sco
 
 @dataclasses.dataclass(frozen=True)
 class IslandTask:
-    """Called with one island's state, it makes generations up to `end`, as they would be at home."""
+    """Given one island's state, it makes generations up to `end`, as they would be at home."""
 
     setup: Setup
     problem: Problem
@@ -62,7 +62,7 @@ class IslandTask:
 
 
 def run_epoch(pool: Pool, search: Search, memo: Memo | None) -> None:
-    """Each active island's generations, up to the next that needs them all together, are one task."""
+    """An island's generations, up to the next that needs all islands together, are one task."""
     begin, end, rows = search.generation, search.epoch_end, search.active.tolist()
     work = [
         (

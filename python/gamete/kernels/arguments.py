@@ -38,7 +38,8 @@ def table(name: str, values: Any) -> np.ndarray:
     rows = numeric_array(name, values)
     if rows.ndim != 2 or not 1 <= rows.shape[1] <= MAX_GENES:
         raise ValueError(
-            f"{name} must be 2-D, with a row each and at least one column; its shape is {rows.shape}"
+            f"{name} must be 2-D, with a row each and at least one column; "
+            f"its shape is {rows.shape}"
         )
     # A broadcast view can be far larger than the memory behind it.
     require_memory(3 * rows.nbytes, f"{name}, of shape {rows.shape},")

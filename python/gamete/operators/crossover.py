@@ -36,7 +36,7 @@ class Uniform(Crossover):
 
 
 class SBX(Crossover):
-    """Simulated binary crossover (Deb and Agrawal, 1995); a higher `eta` stays nearer the parents."""
+    """Simulated binary crossover (Deb and Agrawal, 1995); a high `eta` stays near the parents."""
 
     kind, families = "sbx", ("numbers",)
     eta: float

@@ -36,7 +36,7 @@ from gamete.result import Result
 if TYPE_CHECKING:
     from gamete.backends.native import NativeBackend
     from gamete.checkpoint import Checkpoint
-    from gamete.evaluation.executors import Pool
+    from gamete.evaluation.pools import Pool
 
 
 def _saved(path: str | os.PathLike[str] | None, resume: bool) -> Checkpoint | None:
@@ -178,16 +178,18 @@ class Job:
         )
         if threads > 1:
             self._backend = backends.load(self._options["backend"], 1)
-        finished = stack.enter_context(
-            contextlib.closing(in_order(self._run_tile, self._tiles, threads))
-        )
-        stack.callback(setattr, self, "_abandoned", True)
-        for search, outcome in finished:
-            with uninterrupted() if several else contextlib.nullcontext():
-                self._report.add(search, outcome)
-            del self._unfinished[search.first_unit]
-            if self._bar and several:
-                self._bar.show(self._report.units_added, self._report.mean_score)
+        in_order(self._run_tile, self._tiles, threads, self._collect, self._abandon)
+
+    def _abandon(self) -> None:
+        self._abandoned = True
+
+    def _collect(self, finished: tuple[Search, Outcome]) -> None:
+        several = len(self._tiles) > 1
+        with uninterrupted() if several else contextlib.nullcontext():
+            self._report.add(*finished)
+        del self._unfinished[finished[0].first_unit]
+        if self._bar and several:
+            self._bar.show(self._report.units_added, self._report.mean_score)
 
     def _run_tile(self, first: int) -> tuple[Search, Outcome]:
         setup, options = self._setup, self._options
@@ -241,7 +243,8 @@ class Job:
             and not verification.still_holds(evaluator)
         ):
             warnings.warn(
-                "the fitness has changed since the checkpoint was saved, so everything kept is being scored again",
+                "the fitness has changed since the checkpoint was saved, "
+                "so everything kept is being scored again",
                 stacklevel=7,
             )
             verification.rescore_everything(evaluator)

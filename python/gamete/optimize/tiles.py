@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from typing import TypeVar
 
 from gamete.engine.history import MOST_TRACKED
@@ -26,18 +26,31 @@ def tiling(setup: Setup, in_step: bool, swarms: bool) -> tuple[range, bool]:
     return range(0, setup.units, size), False
 
 
-def in_order(work: Callable[[int], T], items: range, threads: int) -> Generator[T, None, None]:
-    """Like `map`, with a few items in progress at once."""
+def in_order(
+    work: Callable[[int], T],
+    items: range,
+    threads: int,
+    take: Callable[[T], None],
+    abandon: Callable[[], None],
+) -> None:
+    """Takes each item's result in turn; after an error, abandons those still in progress.
+
+    Not an iterator, which would end in silence if a fitness raised StopIteration.
+    """
     if threads == 1:
-        yield from map(work, items)
+        for item in items:
+            take(work(item))
         return
     from concurrent.futures import Future, ThreadPoolExecutor
 
     with ThreadPoolExecutor(threads) as executor:
-        begun: collections.deque[Future[T]] = collections.deque()
-        for item in items:
-            begun.append(executor.submit(work, item))
-            if len(begun) > threads:
-                yield begun.popleft().result()
-        while begun:
-            yield begun.popleft().result()
+        try:
+            begun: collections.deque[Future[T]] = collections.deque()
+            for item in items:
+                begun.append(executor.submit(work, item))
+                if len(begun) > threads:
+                    take(begun.popleft().result())
+            while begun:
+                take(begun.popleft().result())
+        finally:
+            abandon()

@@ -81,8 +81,9 @@ class ImageCopy(KernelProblem):
     def targets(self, parts: np.ndarray) -> np.ndarray:
         # Overlapping words, one from each pixel on, are far quicker to take than rows of 3 bytes.
         words = np.ndarray(self.parts, "<u4", self._bytes, strides=3)
-        targets: np.ndarray = words[parts % self.parts if parts[-1] >= self.parts else parts]
-        return (targets & 2**PIXEL_BITS - 1).astype(np.uint64)[:, None]
+        taken = words[parts % self.parts if parts[-1] >= self.parts else parts]
+        targets: np.ndarray = (taken & 2**PIXEL_BITS - 1).astype(np.uint64)[:, None]
+        return targets
 
     def scorer(self, backend: Backend, parts: np.ndarray) -> Scorer:
         targets = self.targets(parts)

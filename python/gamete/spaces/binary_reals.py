@@ -26,7 +26,8 @@ def _bits_for(low: float, high: float, digits: int) -> int:
     steps = math.ceil((Fraction(repr(high)) - Fraction(repr(low))) * 10**digits)
     if steps.bit_length() > MAX_BITS:
         raise ValueError(
-            f"digits={digits} on ({low}, {high}) needs {steps.bit_length()} bits; the most is {MAX_BITS}"
+            f"digits={digits} on ({low}, {high}) needs {steps.bit_length()} bits; "
+            f"the most is {MAX_BITS}"
         )
     return max(1, steps.bit_length())
 

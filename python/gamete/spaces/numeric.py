@@ -58,7 +58,7 @@ class Reals(Space):
 
 
 class Integers(Space):
-    """Integer vectors, with a (low, high) pair per variable, both included. The fitness sees int64."""
+    """Integer vectors within a (low, high) pair per variable, inclusive. The fitness sees int64."""
 
     bounds: tuple[tuple[int, int], ...]
 

@@ -103,13 +103,16 @@ def _inver_over(own: np.ndarray, mate: np.ndarray, keys: np.ndarray, side: int) 
     gaps = np.abs(np.diff(np.take_along_axis(_places(own), walk, axis=1)))
     items = walk[rows, ((gaps != 1) & (gaps != length - 1)).argmax(axis=1)]
     links, child = 1 + below(words >> 33 << 1, _LONGEST_CHAIN), own.copy()
+    # Each cut is on the item's far side from the edge just made, which therefore stays.
+    cuts_after = np.ones(count, np.bool_)
     for link in range(_LONGEST_CHAIN):
         nexts = following[rows, items]
         here, there = ((child[rows] == item[:, None]).argmax(axis=1) for item in (items, nexts))
         gap = np.abs(here - there)
         going = (links[rows] > link) & (gap != 1) & (gap != length - 1)
-        rows, items, first = rows[going], nexts[going], np.minimum(here, there)[going, None]
-        child[rows] = _inverted(child[rows], first + 1, first + gap[going, None])
+        first = (np.minimum(here, there) + cuts_after)[going, None]
+        rows, items, cuts_after = rows[going], nexts[going], (here < there)[going]
+        child[rows] = _inverted(child[rows], first, first + gap[going, None] - 1)
     return child
 
 

@@ -30,7 +30,7 @@ def select(
 
 
 def _tournaments(size: int, costs: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
-    """A pair's draws serve two parents, and each half of a draw as many entrants as 16 bits name."""
+    """A pair's draws serve two parents; each half of a draw, as many entrants as 16 bits name."""
     runs, members = costs.shape
     per_word = max(1, 16 // (members - 1 | 1).bit_length())
     pair_keys = row_keys(keys, (count + 1) // 2)

@@ -1,0 +1,93 @@
+"""Robby's simulator beside plain C and NumPy, and what the searches reach."""
+
+import ctypes
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gamete as gm
+from gamete._core.cpu import instruction_sets
+from gamete.backends.numpy.robby import worlds_of
+from gamete.problems import Robby
+
+STEPS = 200 * 1000 * 200
+
+
+@pytest.fixture(scope="module")
+def strategies():
+    """200 good ones that differ in a situation that occurs, since equal ones are played once."""
+    evolved = np.vstack([gm.solve(Robby(), seed=1, generations=g).population for g in (600, 650)])
+    walls = np.indices([3] * 5).reshape(5, -1) == 2
+    occurs = ~(walls[0] & walls[1] | walls[2] & walls[3] | walls[4])
+    distinct = evolved[np.unique(evolved[:, occurs], axis=0, return_index=True)[1]]
+    scores = Robby().evaluate(distinct, 0)
+    assert np.sort(scores)[-200] > 400
+    return distinct[scores.argsort()[-200:]].astype(np.uint8)
+
+
+@pytest.fixture(scope="module")
+def plain_c(tmp_path_factory, strategies):
+    library, source = (
+        tmp_path_factory.mktemp("c") / "plain.so",
+        Path(__file__).with_name("plain_robby.c"),
+    )
+    subprocess.run(
+        [os.environ.get("CC", "cc"), "-O3", "-shared", "-fPIC", "-o", library, source], check=True
+    )
+    play, worlds = ctypes.CDLL(str(library)).plain_robby, worlds_of(Robby().rules, 1, 0, 1000)
+    directions, means = worlds.directions.T.copy(), np.zeros(200)
+
+    def run():
+        count, sessions = ctypes.c_long(200), ctypes.c_long(1000)
+        play(
+            strategies.ctypes, count, worlds.grids.ctypes, directions.ctypes, sessions, means.ctypes
+        )
+
+    run()
+    events = gm.backends.load("native").robby(strategies, Robby().rules, 1, 0, 1000, False)
+    np.testing.assert_allclose(means, events @ [10, -1, -5] / 1000)
+    return run
+
+
+@pytest.mark.parametrize("contender", ["native", "numpy", "plain C"])
+@pytest.mark.parametrize("isa", instruction_sets())
+def test_steps(clock, monkeypatch, strategies, plain_c, isa, contender):
+    monkeypatch.setenv("GAMETE_ISA", isa)
+    run = functools.partial(Robby(1000).evaluate, strategies, 0, contender, threads=1)
+    clock(f"robby/{isa}", contender, plain_c if contender == "plain C" else run, STEPS)
+
+
+@pytest.mark.parametrize(("contender", "threads"), [("native", 2), ("1 thread", 1)])
+@pytest.mark.parametrize("isa", instruction_sets())
+def test_two_threads(clock, monkeypatch, strategies, isa, contender, threads):
+    monkeypatch.setenv("GAMETE_ISA", isa)
+    run = functools.partial(Robby(1000).evaluate, strategies, 0, threads=threads)
+    clock(f"robby-threads/{isa}", contender, run, STEPS, seconds=2)
+
+
+@pytest.mark.parametrize("contender", ["native", "plain C"])
+def test_the_classic_search(clock, plain_c, contender):
+    """1,000 generations on two threads, against 1,000 times plain C's time for one."""
+    if contender == "plain C":
+        return clock("robby/classic-search", contender, plain_c, 1 / 1000)
+    run = functools.partial(gm.solve, Robby(preset="classic"), seed=0, threads=2)
+    clock("robby/classic-search", contender, run)
+
+
+@pytest.mark.parametrize("preset", ["default", "classic", "book"])
+def test_scores_on_fresh_worlds(record, benchmark, quick, preset):
+    """The second worst of nine seeds for the default, and their median for the others."""
+    if quick and preset != "default":
+        pytest.skip("takes too long")
+
+    def reach():
+        found = [gm.solve(Robby(preset=preset), seed=seed).x for seed in range(1 if quick else 9)]
+        scores = sorted(Robby(1_000_000).evaluate(found, seed=0).round(1).tolist())
+        benchmark.extra_info["all"] = scores
+        return scores[:2][-1] if preset == "default" else np.median(scores)
+
+    record(f"score/robby-{preset}", "native", reach)

@@ -1,0 +1,150 @@
+import struct
+import zlib
+
+import numpy as np
+import png
+import pytest
+from PIL import Image
+
+import gamete as gm
+from gamete.images import read_image
+from gamete.optimize import tiles
+from gamete.problems import ImageCopy
+
+PICTURE = np.random.default_rng(0).integers(256, size=(23, 31, 3), dtype=np.uint8)
+
+
+def test_the_default_ends_in_an_exact_copy(build):
+    result = gm.solve(ImageCopy(PICTURE), seed=0, backend=build)
+    assert result.x.dtype == np.uint8
+    assert np.array_equal(result.x, PICTURE)
+    assert (result.fun, result.success) == (24, True)
+    assert 10 < result.nit < 100
+    assert result.nfev < 15 * result.nit * 23 * 31 / 1.5, "finished pixels are not retired"
+
+
+def test_the_search_starts_from_random_and_reports_its_accuracy(build):
+    result = gm.solve(ImageCopy(PICTURE), seed=0, generations=0, backend=build)
+    assert result.history["mean"][0] == pytest.approx(12, abs=0.1)
+    assert result.fun == pytest.approx(24 - np.unpackbits(result.x ^ PICTURE).mean() * 24)
+    assert not result.success
+
+
+ALGORITHMS = [
+    gm.GA(16, gm.Tournament(2), gm.OnePoint(0.7), gm.BitFlip(per_child=1, children=0.5), 0),
+    gm.GA(16, gm.Tournament(5), gm.TwoPoint(), gm.BitFlip(per_child=1), 1),
+    gm.GA(16, gm.Tournament(3), gm.Uniform(), gm.BitFlip(), 1),
+    gm.GA(16, gm.Roulette(), gm.Uniform(), gm.BitFlip(0.3), 0),
+    gm.GA(10, elites=2),
+]
+
+
+@pytest.mark.parametrize("rule", [{"generations": 25}, {"evaluations": 70_000}], ids=str)
+@pytest.mark.parametrize(
+    ("preset", "algorithm"),
+    [("default", None), ("classic", None), *(("default", each) for each in ALGORITHMS)],
+)
+def test_the_fused_kernel_gives_the_twins_search(isa, preset, algorithm, rule):
+    native, twin = (
+        gm.solve(ImageCopy(PICTURE, preset), algorithm=algorithm, seed=1, backend=backend, **rule)
+        for backend in ("native", "numpy")
+    )
+    assert np.array_equal(native.x, twin.x)
+    assert (native.nfev, native.nit, native.message) == (twin.nfev, twin.nit, twin.message)
+    for name, column in twin.history.items():
+        np.testing.assert_allclose(native.history[name], column)
+
+
+def test_tiles_threads_and_watching_change_nothing(monkeypatch, backend):
+    def copy(**options):
+        return gm.solve(ImageCopy(PICTURE), seed=2, generations=6, backend=backend, **options)
+
+    frames, whole = [], copy(threads=1)
+    monkeypatch.setattr(tiles, "SWARM_TILE", 100)
+    monkeypatch.setattr(tiles, "TILE_BYTES", 50_000)
+    for other in (
+        copy(threads=1),
+        copy(threads=3),
+        copy(callback=lambda now: frames.append(now.x)),
+    ):
+        assert np.array_equal(other.x, whole.x)
+        assert (other.fun, other.nfev) == (whole.fun, whole.nfev)
+    wrong = [np.unpackbits(frame ^ PICTURE).mean() for frame in frames]
+    assert len(wrong) == 7
+    assert (np.diff(wrong) < 0).all()
+
+
+def test_several_runs_of_a_picture():
+    one, two = (gm.solve(ImageCopy(PICTURE), seed=2, generations=2, runs=n) for n in (None, 2))
+    assert np.array_equal(two.x[0], one.x)
+    assert not np.array_equal(two.x[1], one.x)
+
+
+@pytest.mark.parametrize(
+    "image", [PICTURE[..., 0], PICTURE / 255, PICTURE + np.int16(200), PICTURE[:0]]
+)
+def test_an_array_that_is_not_a_picture_is_refused(image):
+    with pytest.raises((ValueError, TypeError), match="image must"):
+        ImageCopy(image)
+
+
+def decoded_by_pypng(path):
+    width, height, rows, info = png.Reader(bytes=path.read_bytes()).read()
+    samples = np.array([list(row) for row in rows]).reshape(height, width, -1)
+    values, alpha = samples / (2 ** info["bitdepth"] - 1), 1
+    if "palette" in info and not info["greyscale"] and info["planes"] == 1:
+        values = np.array([(*colour, 255)[:4] for colour in info["palette"]])[samples[..., 0]] / 255
+    if values.shape[2] in (2, 4):
+        values, alpha = values[..., :-1], values[..., -1:]
+    elif "transparent" in info:
+        alpha = (samples != info["transparent"]).any(axis=2, keepdims=True)
+    return np.broadcast_to(255 * (values * alpha + 1 - alpha), (height, width, 3)), info["bitdepth"]
+
+
+def test_every_kind_of_png_is_copied_as_seen(data):
+    paths = sorted((data / "pngsuite").glob("*.png"))
+    assert len(paths) == 161
+    for path in paths:
+        expected, depth = decoded_by_pypng(path)
+        copy = gm.solve(ImageCopy(read_image(path)), seed=0).x
+        assert np.abs(copy - expected).max() <= (2 if depth == 16 else 0.51), path.name
+
+
+def test_photographs_come_upright(data):
+    upright, *others = (read_image(data / f"exif/Portrait_{k}.jpg") for k in range(1, 9))
+    for picture in others:
+        assert picture.shape == (1800, 1200, 3)
+        assert np.abs(picture.astype(np.int16) - upright).mean() < 3
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "colour", "seen"),
+    [
+        ("a.png", "RGBA", (0, 0, 200, 0), (255, 255, 255)),
+        ("a.png", "LA", (0, 51), (204, 204, 204)),
+        ("a.png", "I;16", 257 * 100, (100, 100, 100)),
+        ("a.png", "1", 1, (255, 255, 255)),
+        ("a.gif", "P", (10, 20, 30), (10, 20, 30)),
+        ("a.tif", "CMYK", (255, 0, 0, 0), (0, 255, 255)),
+    ],
+)
+def test_modes(tmp_path, name, mode, colour, seen):
+    Image.new(mode, (3, 2), colour).save(tmp_path / name)
+    assert np.array_equal(read_image(tmp_path / name), np.full((2, 3, 3), seen))
+
+
+def test_an_animation_gives_its_first_frame(tmp_path):
+    red, blue = (Image.new("RGB", (2, 2), colour) for colour in ("red", "blue"))
+    red.save(tmp_path / "a.gif", save_all=True, append_images=[blue])
+    assert read_image(tmp_path / "a.gif")[0, 0].tolist() == [255, 0, 0]
+
+
+@pytest.mark.parametrize(("height", "cause"), [(10_000, "truncated"), (12_600, "250 megapixels")])
+def test_the_size_limit_is_read_from_the_header(tmp_path, height, cause):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    header = b"IHDR" + struct.pack(">IIBBBBB", 20_000, height, 1, 0, 0, 0, 0)
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDATx"))
+    with pytest.raises(ValueError, match=cause):
+        read_image(tmp_path / "a.png")
