@@ -44,6 +44,7 @@ add_core_module(cpu cpp/bindings/cpu.cpp)
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 list(FILTER binding_sources EXCLUDE REGEX "/(cpu|module)\\.cpp$")
 add_library(bindings OBJECT ${binding_sources})
+set_target_properties(bindings PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(bindings PRIVATE pybind11::headers Python::Module)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/kernels/*.cpp cpp/support/*.cpp)

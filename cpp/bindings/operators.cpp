@@ -59,6 +59,7 @@ class Codec {
   }
 
   py::object mutate(const py::object& settings, const py::array& rows, u64 key) const {
+    require(layout_.family != Family::opaque, "opaque genes cannot mutate");
     const Mutation mutation = read_mutation(settings, layout_);
     const u8* source = bytes_of(rows, kAny);
     const size_t count = extent(rows, 0);

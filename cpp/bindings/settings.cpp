@@ -119,6 +119,7 @@ Mutation read_mutation(const py::handle& source, const Layout& layout) {
     }
   }
   require(fits(mutation, layout), "the mutation does not fit the layout");
+  prepare(mutation, layout);
   return mutation;
 }
 

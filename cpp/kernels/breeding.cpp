@@ -15,7 +15,7 @@ struct Segment {
 
 bool finds_copies(const Plan& plan, unsigned stages) {
   return stages == (kSelect | kCross | kMutate) && plan.screened && !plan.noisy && !plan.distinct &&
-         plan.layout.stride() > 1 && !plan.recipes[0].mutation.per_population;
+         !plan.layout.fits_lane() && !plan.recipes[0].mutation.per_population;
 }
 
 static_assert(Layout::kLargestChunk <= Tournament::kMostPairs);
@@ -30,19 +30,11 @@ class Breeder {
         run_keys_(keys),
         stages_(stages),
         words_(plan_.layout.words()),
-        stride_(plan_.layout.stride()),
         chunk_(plan_.layout.chunk()),
         pairs_(plan_.pairs()),
         width_(plan_.width()),
-        in_lanes_(stride_ == 1 && plan_.recipes.size() == 1 && stages & kCross),
-        segments_(frame.take<Segment>(chunk_)),
-        keys_(frame.take<u64>(chunk_)),
-        rows_{frame.take<u64>(2 * (chunk_ * stride_ + kWidestVector)),
-              rows_[0] + chunk_ * stride_ + kWidestVector},
-        batch_keys_(frame.take<u64>(chunk_)),
-        batch_mates_{frame.take<i64>(chunk_), frame.take<i64>(chunk_)},
-        populations_(frame.take<const u64*>(chunk_)),
-        places_(frame.take<size_t>(chunk_)) {}
+        in_lanes_(plan_.layout.fits_lane() && plan_.recipes.size() == 1 && stages & kCross),
+        unwanted_(frame.zeros<u64>(in_lanes_ ? 0 : words_)) {}
 
   // Pairs are numbered through all active runs.
   void breed(size_t begin, size_t end, Scratch& scratch) {
@@ -65,14 +57,12 @@ class Breeder {
       choose_mates(chunk);
       if (stages_ == kSelect) continue;
       if (in_lanes_) {
-        vary(plan_.recipes[0], keys_, filled, scratch);
+        vary_lanes(filled, scratch);
         deliver_lanes(chunk);
         continue;
       }
       for (size_t recipe = 0; recipe < plan_.recipes.size(); ++recipe) {
-        const size_t count = collect(chunk, recipe);
-        vary(plan_.recipes[recipe], batch_keys_, count, scratch);
-        deliver(count);
+        vary(plan_.recipes[recipe], collect(chunk, recipe), scratch);
       }
     }
   }
@@ -92,7 +82,7 @@ class Breeder {
     const bool holds = plan_.selection.kind == Selection::Kind::tournament && stages_ & kSelect;
     const bool siblings = plan_.siblings(), keeps = plan_.screened || !in_lanes_;
     const bool in_lanes = in_lanes_;
-    u64 *const keys = keys_, *const lefts = rows_[0], *const rights = rows_[1];
+    u64 *const keys = keys_, *const lefts = lanes_[0], *const rights = lanes_[1];
     for (const auto [slot, run, first, count, at] : chunk) {
       if (holds) tournament.hold(run_keys_[slot], first, count, state_.costs + run * capacity);
       const Table<U64> genomes(state_.genomes + run * capacity, size);
@@ -134,78 +124,89 @@ class Breeder {
     }
   }
 
-  // Copies the pairs that follow a recipe into the scratch rows.
+  // Lists the pairs that follow a recipe.
   size_t collect(std::span<const Segment> chunk, size_t recipe) {
-    const size_t words = words_, stride = stride_, pairs = pairs_, offspring = plan_.offspring();
+    const size_t words = words_, pairs = pairs_, seconds = plan_.offspring() - pairs;
     const bool mixed = plan_.recipes.size() > 1;
-    i64* const __restrict lefts = batch_mates_[0], * const __restrict rights = batch_mates_[1];
-    size_t* const __restrict places = places_;
-    u64* const __restrict keys = batch_keys_;
-    const u64** const __restrict populations = populations_;
     size_t taken = 0;
     for (const auto [slot, run, first, count, at] : chunk) {
       const u64* const population = state_.genomes + run * state_.capacity * words;
-      const i64 *const mates = brood_.mates + slot * 2 * pairs, *const recipes =
-                                                                    brood_.recipes +
-                                                                    (mixed ? slot * pairs : 0);
-      const size_t row = slot * width_;
-      for (size_t pair = first; pair < first + count; ++pair) {
-        keys[taken] = keys_[at + pair - first], populations[taken] = population;
-        lefts[taken] = mates[pair], rights[taken] = mates[pairs + pair];
-        places[taken] = 2 * (row + pair) + (pairs + pair < offspring);
-        taken += !mixed || size_t(recipes[pair]) == recipe;
+      const i64* const mates = brood_.mates + slot * 2 * pairs;
+      const i64* const recipes = brood_.recipes + (mixed ? slot * pairs : 0);
+      const U64 members = splat(reinterpret_cast<u64>(population)), size = splat(8 * words);
+      const U64 children = splat(reinterpret_cast<u64>(brood_.genomes + slot * width_ * words));
+      for (size_t i = 0; i < count; i += kLanes) {
+        const U64 pair = lane_numbers() + (first + i);
+        auto keep = unsigned(low_bits(std::min(kLanes, count - i)));
+        if (mixed) keep &= bits_of(load_first(recipes + first + i, count - i) == recipe);
+        const auto list = [&](auto* array, U64 values) GAMETE_INLINE_LAMBDA {
+          mixed ? store_kept(array + taken, values, keep) : store(array + taken, values);
+        };
+        for (size_t side = 0; side < 2; ++side) {
+          const U64 mate = load_first(mates + side * pairs + first + i, count - i);
+          list(batch_.mates[side], mate);
+          list(batch_.parents[side], members + mate * size);
+        }
+        const U64 child = children + pair * size;
+        list(batch_.children[0], child);
+        list(batch_.children[1], less(pair, splat(seconds)) ? child + 8 * words * pairs : splat(reinterpret_cast<u64>(unwanted_)));
+        list(batch_.rows, pair + slot * width_);
+        list(batch_.populations, members);
+        list(batch_.keys, load(keys_ + at + i));
+        taken += size_t(std::popcount(keep));
       }
-    }
-    // Padded rows go end to end. Single words need the gap, as vectors are written past them.
-    if (stride > 1) rows_[1] = rows_[0] + taken * stride;
-    u64 *const left_rows = rows_[0], *const right_rows = rows_[1];
-    const u64* const children = stages_ & kCross ? nullptr : brood_.genomes;
-    for (size_t i = 0; i < taken; ++i) {
-      const u64 *left = populations[i] + size_t(lefts[i]) * words,
-                *right = populations[i] + size_t(rights[i]) * words;
-      if (children) left = children + places[i] / 2 * words;
-      if (children && places[i] % 2) right = left + pairs * words;
-      copy_padded(left_rows + i * stride, left, words);
-      copy_padded(right_rows + i * stride, right, words);
     }
     return taken;
   }
 
-  void vary(const Recipe& recipe, const u64* keys, size_t count, Scratch& scratch) {
-    if (!count) return;
-    if (stages_ & kCross) {
-      const Kin kin{populations_, batch_mates_[0], batch_mates_[1], plan_.population};
-      cross(recipe.crossover, plan_.layout,
-            {rows_[0], rows_[1], keys, count, plan_.siblings(), kin}, scratch);
+  // Parents are scattered over a population that may be far larger than the caches.
+  void prefetch_parents(size_t count) const {
+    constexpr size_t kCachedWords = 1 << 16, kMostAhead = 64;
+    if (plan_.population * words_ < kCachedWords) return;
+    for (size_t i = 0; i < count; ++i) {
+      for (size_t word = 0; word < std::min(words_ + 7, kMostAhead); word += 8) {
+        __builtin_prefetch(batch_.parents[0][i] + word), __builtin_prefetch(batch_.parents[1][i] + word);
+      }
     }
-    if (!(stages_ & kMutate)) return;
-    const Rows lefts{rows_[0], keys, count};
-    if (!plan_.siblings()) return mutate(recipe.mutation, plan_.layout, lefts, scratch);
-    mutate_pairs(recipe.mutation, plan_.layout, lefts, rows_[1], pairs_, scratch);
   }
 
-  void deliver(size_t count) const {
-    const size_t words = words_, stride = stride_, pairs = pairs_;
-    const i64 *const lefts = batch_mates_[0], *const rights = batch_mates_[1];
-    const size_t* const places = places_;
-    const u64* const* const populations = populations_;
-    u64* const children = brood_.genomes;
-    i64* const origins = finds_copies(plan_, stages_) ? brood_.origins : nullptr;
-    for (size_t side = 0; side < 2; ++side) {
-      const u64* const rows = rows_[side];
+  void vary(const Recipe& recipe, size_t count, Scratch& scratch) {
+    if (!count) return;
+    const size_t sides = 1 + plan_.siblings();
+    if (stages_ & kCross) {
+      prefetch_parents(count);
+      const Kin kin{batch_.populations, batch_.mates[0], batch_.mates[1], plan_.population};
+      cross(recipe.crossover, plan_.layout,
+            {batch_.parents[0], batch_.parents[1], batch_.children[0], batch_.children[1], batch_.keys, count, sides == 2, kin}, scratch);
+    }
+    for (size_t side = 0; side < sides && stages_ & kMutate; ++side) {
+      mutate(recipe.mutation, plan_.layout, {batch_.children[side], batch_.keys, count, side * pairs_, plan_.layout.gene_bits}, scratch);
+    }
+    if (finds_copies(plan_, stages_)) find_origins(count, sides);
+  }
+
+  void find_origins(size_t count, size_t sides) const {
+    const size_t words = words_;
+    for (size_t side = 0; side < sides; ++side) {
+      i64* const origins = brood_.origins + side * pairs_;
       for (size_t i = 0; i < count; ++i) {
-        if (side > places[i] % 2) continue;
-        const size_t row = places[i] / 2 + side * pairs;
-        if (origins)
-          origins[row] = origin_of(rows + i * stride, populations[i], lefts[i], rights[i], words);
-        copy_words(children + row * words, rows + i * stride, words);
+        if (batch_.children[side][i] == unwanted_) continue;
+        origins[batch_.rows[i]] = origin_of(batch_.children[side][i], batch_.populations[i], batch_.mates[0][i], batch_.mates[1][i], words);
       }
+    }
+  }
+
+  void vary_lanes(size_t count, Scratch& scratch) {
+    const auto& [crossover, mutation] = plan_.recipes[0];
+    cross_lanes(crossover, plan_.layout, lanes_[0], lanes_[1], keys_, count);
+    for (size_t side = 0; side <= plan_.siblings() && stages_ & kMutate; ++side) {
+      mutate_lanes(mutation, plan_.layout, lanes_[side], keys_, count, side * pairs_, scratch);
     }
   }
 
   void deliver_lanes(std::span<const Segment> chunk) const {
     const size_t pairs = pairs_, seconds = plan_.offspring() - pairs, width = width_;
-    const u64 *const lefts = rows_[0], *const rights = rows_[1];
+    const u64 *const lefts = lanes_[0], *const rights = lanes_[1];
     u64* const genomes = brood_.genomes;
     for (const auto [slot, run, first, count, at] : chunk) {
       u64* const children = genomes + slot * width + first;
@@ -223,15 +224,19 @@ class Breeder {
   const i64* const active_;
   const u64* const run_keys_;
   const unsigned stages_;
-  const size_t words_, stride_, chunk_, pairs_, width_;
+  const size_t words_, chunk_, pairs_, width_;
   const bool in_lanes_;
-  Segment* const segments_;
-  u64* const keys_;
-  u64* rows_[2];
-  u64* const batch_keys_;
-  i64* const batch_mates_[2];
-  const u64** const populations_;
-  size_t* const places_;  // Twice the first child's brood row, plus 1 if it has a sibling.
+  u64* const unwanted_;  // Takes the second child of a pair that has only one place.
+
+  static constexpr size_t kRoom = Layout::kLargestChunk + kWidestVector;
+  Segment segments_[Layout::kLargestChunk];
+  alignas(64) u64 keys_[kRoom], lanes_[2][kRoom];
+  struct alignas(64) {
+    const u64 *parents[2][kRoom], *populations[kRoom];
+    u64* children[2][kRoom];
+    i64 mates[2][kRoom];
+    u64 keys[kRoom], rows[kRoom];  // `rows` has the first children's in the brood.
+  } batch_;
 };
 
 void spin_wheels(const Generation& generation, const u64* keys, Crew& crew) {

@@ -17,4 +17,7 @@ void unpack(const Layout& layout, const u64* words, u8* row);
 // Whether stored words hold a genome that operators can safely take.
 bool well_formed(const Layout& layout, const u64* words, Scratch& scratch);
 
+// Copies an unpacked row of bits, symbols or numbers. False if it is not a genome.
+bool copy_row(const Layout& layout, const u8* row, u8* copy);
+
 }  // namespace gamete

@@ -1,5 +1,7 @@
 #include "kernels/crossover.hpp"
 
+#include <span>
+
 #include "kernels/exchange.hpp"
 
 namespace gamete {
@@ -11,41 +13,58 @@ bool exchanges(Crossover::Kind kind) {
   return kind == one_point || kind == two_point || kind == uniform;
 }
 
-size_t choose_pairs(const Pairs& pairs, double rate, i64* chosen) {
-  size_t count = 0;
+// Lists the pairs that cross, and copies the others.
+size_t choose_pairs(const Pairs& pairs, double rate, size_t words, i64* chosen, i64* spared) {
+  size_t count = 0, others = 0;
   for (size_t pair = 0; pair < pairs.count; pair += kLanes) {
     const U64 first_draw = draw(load(pairs.keys + pair), Purpose::whether_to_cross);
-    const auto keep = unsigned(bits_of(crosses(first_draw, rate)) & low_bits(pairs.count - pair));
+    const auto lanes = unsigned(low_bits(std::min(kLanes, pairs.count - pair)));
+    const unsigned keep = bits_of(crosses(first_draw, rate)) & lanes;
     store_kept(chosen + count, lane_numbers() + pair, keep);
-    count += size_t(std::popcount(keep));
+    store_kept(spared + others, lane_numbers() + pair, keep ^ lanes);
+    count += size_t(std::popcount(keep)), others += size_t(std::popcount(keep ^ lanes));
+  }
+  for (const i64 pair : std::span(spared, others)) {
+    copy_words(pairs.left_child[pair], pairs.left[pair], words);
+    if (pairs.both) copy_words(pairs.right_child[pair], pairs.right[pair], words);
   }
   return count;
 }
 
-void exchange_rows(const Exchange exchange, const Layout& layout, const Pairs& pairs,
+template <class Masks>
+GAMETE_INLINE void exchange_pair(const Pairs& pairs, i64 pair, size_t words, Masks masks) {
+  const u64 *const left = pairs.left[pair], *const right = pairs.right[pair];
+  u64 *const left_child = pairs.left_child[pair], *const right_child = pairs.right_child[pair];
+  by_vectors(words, [&](size_t word, size_t lanes) GAMETE_INLINE_LAMBDA {
+    const U64 a = load_first(left + word, lanes), b = load_first(right + word, lanes);
+    const U64 mask = masks(word);
+    store_first(left_child + word, choose(mask, b, a), lanes);
+    store_first(right_child + word, choose(mask, a, b), lanes);
+  });
+}
+
+void exchange_rows(const Exchange exchange, const Layout& layout, const Pairs pairs,
                    const i64* chosen, size_t count) {
-  const size_t words = layout.words(), stride = layout.stride();
+  const size_t words = layout.words();
   if (exchange.uniform()) {
-    const auto [lefts, rights, keys, all, both, kin] = pairs;
-    for (size_t i = 0; i < count; ++i) {
-      const auto pair = size_t(chosen[i]);
-      const u64 key = keys[pair];
-      for (size_t word = 0, at = pair * stride; word < words; word += kLanes, at += kLanes) {
-        Exchange::swap(lefts + at, rights + at, exchange.coins(key, word));
+    const auto toss = [&](auto coins) GAMETE_INLINE_LAMBDA {
+      for (const i64 pair : std::span(chosen, count)) {
+        const u64 key = pairs.keys[pair];
+        exchange_pair(pairs, pair, words,
+                      [&](size_t word) GAMETE_INLINE_LAMBDA { return coins(key, word); });
       }
-    }
-    return;
+    };
+    if (layout.gene_bits == 1) return toss([](u64 key, size_t word) GAMETE_INLINE_LAMBDA { return Exchange::bit_coins(key, word); });
+    return toss([&](u64 key, size_t word) GAMETE_INLINE_LAMBDA { return exchange.wide_coins(key, word); });
   }
   for (size_t first = 0; first < count; first += kLanes) {
     const U64 keys = gather(pairs.keys, load_first(chosen + first, count - first));
     const Exchange::Span spans = exchange.span(keys, draw(keys, Purpose::whether_to_cross));
     for (size_t lane = 0; lane < std::min(kLanes, count - first); ++lane) {
-      const size_t row = size_t(chosen[first + lane]) * stride;
-      u64 *const left = pairs.left + row, *const right = pairs.right + row;
       const Exchange::Span span{splat(spans.begin[lane]), splat(spans.end[lane])};
-      for (size_t word = 0; word < words; word += kLanes) {
-        Exchange::swap(left + word, right + word, Exchange::mask(span, lane_numbers() + word));
-      }
+      exchange_pair(pairs, chosen[first + lane], words, [&](size_t word) GAMETE_INLINE_LAMBDA {
+        return Exchange::mask(span, lane_numbers() + word);
+      });
     }
   }
 }
@@ -60,20 +79,25 @@ bool fits(const Crossover& crossover, Family family) {
   return family == (numeric ? Family::numbers : Family::permutation);
 }
 
-void cross(const Crossover& crossover, const Layout& layout, const Pairs& pairs, Scratch& scratch) {
+void cross_lanes(const Crossover& crossover, const Layout& layout, u64* lefts, u64* rights,
+                 const u64* keys, size_t count) {
   if (crossover.kind == none) return;
-  if (layout.stride() == 1) {
-    const Exchange exchange(crossover, layout);
-    const auto [left, right, keys, count, both, kin] = pairs;
-    const double rate = crossover.rate;
-    for (size_t pair = 0; pair < count; pair += kLanes) {
-      Exchange::swap(left + pair, right + pair, exchange.lane_masks(load(keys + pair), rate));
-    }
-    return;
+  const Exchange exchange(crossover, layout);
+  const double rate = crossover.rate;
+  for (size_t pair = 0; pair < count; pair += kLanes) {
+    const U64 a = load(lefts + pair), b = load(rights + pair);
+    const U64 mask = exchange.lane_masks(load(keys + pair), rate);
+    store(lefts + pair, choose(mask, b, a));
+    store(rights + pair, choose(mask, a, b));
   }
+}
+
+void cross(const Crossover& crossover, const Layout& layout, const Pairs& pairs, Scratch& scratch) {
   Frame frame(scratch);
-  i64* chosen = frame.take<i64>(pairs.count);
-  const size_t count = choose_pairs(pairs, crossover.rate, chosen);
+  i64 *chosen = frame.take<i64>(pairs.count), *spared = frame.take<i64>(pairs.count);
+  const bool futile = crossover.kind == none || (layout.family == Family::permutation && layout.genes < 2);
+  const size_t count = choose_pairs(pairs, futile ? 0 : crossover.rate, layout.words(), chosen, spared);
+  if (!count) return;
   if (exchanges(crossover.kind)) {
     exchange_rows(Exchange(crossover, layout), layout, pairs, chosen, count);
   } else if (layout.family == Family::numbers) {

@@ -1,4 +1,4 @@
-// Crossovers work in place on a chunk of pairs, in scratch rows of Layout::stride() words.
+// Crossovers read a chunk of pairs where they lie, and write the children where they are wanted.
 #pragma once
 
 #include "kernels/layout.hpp"
@@ -32,16 +32,22 @@ struct Kin {
   size_t size;
 };
 
+// An entry per pair in each array, with a spare vector at its end.
 struct Pairs {
-  u64 *left, *right;
+  const u64 *const *left, *const *right;
+  u64 *const *left_child, *const *right_child;
   const u64* keys;
   size_t count;
-  bool both;  // Otherwise only the left child is wanted.
+  bool both;  // Otherwise the right child is not wanted, though it may be written.
   Kin kin;
 };
 
 bool fits(const Crossover& crossover, Family family);
 void cross(const Crossover& crossover, const Layout& layout, const Pairs& pairs, Scratch& scratch);
+
+// The same, in place, for genomes that fit a lane.
+void cross_lanes(const Crossover& crossover, const Layout& layout, u64* lefts, u64* rights,
+                 const u64* keys, size_t count);
 
 // By family, for `cross`. `chosen` lists the pairs that the rate lets through.
 void cross_numbers(const Crossover& crossover, const Layout& layout, const Pairs& pairs,

@@ -4,35 +4,50 @@
 namespace gamete {
 namespace {
 
+struct Children {
+  F64 left, right;
+};
+
+// Calls make(gene, genes, a, b) along a pair's vectors of genes.
+template <class Make>
+GAMETE_INLINE void combine(const Layout& layout, const Pairs& pairs, size_t pair, Make make) {
+  const u64 *const left = pairs.left[pair], *const right = pairs.right[pair];
+  u64 *const left_child = pairs.left_child[pair], *const right_child = pairs.right_child[pair];
+  for (size_t gene = 0, genes = layout.genes; gene < genes; gene += kLanes) {
+    const size_t lanes = genes - gene;
+    const Children children = make(gene, NumberGenes(layout, gene), load_first<F64>(left + gene, lanes),
+                                   load_first<F64>(right + gene, lanes));
+    store_first(left_child + gene, children.left, lanes);
+    store_first(right_child + gene, children.right, lanes);
+  }
+}
+
 // Deb and Agrawal (1995). Each gene takes part with probability 1/2, and its two new values go
 // to the children in either order.
-void simulated_binary(double eta, const Layout& layout, u64* left, u64* right, u64 key) {
+void simulated_binary(double eta, const Layout& layout, const Pairs& pairs, size_t pair) {
   const double power = 1 / (eta + 1);
-  for (size_t gene = 0; gene < layout.genes; gene += kLanes) {
-    const NumberGenes genes(layout, gene);
+  const u64 key = pairs.keys[pair];
+  combine(layout, pairs, pair, [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
     const U64 word = draws(key, Purpose::cross, gene);
-    const F64 a = load<F64>(left + gene), b = load<F64>(right + gene), u = unit(word);
+    const F64 u = unit(word);
     const F64 spread = exp(log(2.0 * min(u, 1.0 - u)) * (u < 0.5 ? splat(power) : splat(-power)));
     const Mask keeps = (word & 1) == 0, swaps = (word & 2) != 0;
     const F64 first = swaps ? b : a, second = swaps ? a : b;
     const F64 middle = 0.5 * (a + b), reach = spread * (0.5 * (first - second));
-    store(left + gene, keeps ? a : genes.settle(middle + reach, first));
-    store(right + gene, keeps ? b : genes.settle(middle - reach, second));
-  }
+    return Children{keeps ? a : genes.settle(middle + reach, first), keeps ? b : genes.settle(middle - reach, second)};
+  });
 }
 
 // BLX-alpha (Eshelman and Schaffer, 1993).
-void blend(double alpha, const Layout& layout, u64* left, u64* right, u64 key) {
-  for (size_t gene = 0; gene < layout.genes; gene += kLanes) {
-    const NumberGenes genes(layout, gene);
-    const F64 a = load<F64>(left + gene), b = load<F64>(right + gene);
-    const auto child = [&](size_t position) {
+void blend(double alpha, const Layout& layout, const Pairs& pairs, size_t pair) {
+  const u64 key = pairs.keys[pair];
+  combine(layout, pairs, pair, [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
+    const auto child = [&](size_t position) GAMETE_INLINE_LAMBDA {
       const F64 u = unit(draws(key, Purpose::cross, position));
       return genes.settle(a + (u * (1 + 2 * alpha) - alpha) * (b - a), u < 0.5 ? a : b);
     };
-    store(left + gene, child(gene));
-    store(right + gene, child(layout.genes + gene));
-  }
+    return Children{child(gene), child(layout.genes + gene)};
+  });
 }
 
 // Storn and Price (1997), with binomial crossover; `greedy` is Zhang and Sanderson's (2009)
@@ -80,16 +95,13 @@ class Trial {
   double weight_;
 };
 
-void differential(const Crossover& crossover, const Layout& layout, const Pairs& pairs, size_t pair,
-                  u64* left, u64* right) {
+void differential(const Crossover& crossover, const Layout& layout, const Pairs& pairs, size_t pair) {
+  const bool both = pairs.both;
   const Trial first(crossover, layout, pairs, pair, 0);
-  const Trial second = pairs.both ? Trial(crossover, layout, pairs, pair, 1) : first;
-  for (size_t gene = 0; gene < layout.genes; gene += kLanes) {
-    const NumberGenes genes(layout, gene);
-    const F64 a = load<F64>(left + gene), b = load<F64>(right + gene);
-    store(left + gene, first.at(gene, genes, a, b));
-    if (pairs.both) store(right + gene, second.at(gene, genes, b, a));
-  }
+  const Trial second = both ? Trial(crossover, layout, pairs, pair, 1) : first;
+  combine(layout, pairs, pair, [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
+    return Children{first.at(gene, genes, a, b), both ? second.at(gene, genes, b, a) : b};
+  });
 }
 
 }  // namespace
@@ -98,14 +110,12 @@ void cross_numbers(const Crossover& crossover, const Layout& layout, const Pairs
                    const i64* chosen, size_t count) {
   for (size_t i = 0; i < count; ++i) {
     const auto pair = size_t(chosen[i]);
-    u64* const left = pairs.left + pair * layout.stride();
-    u64* const right = pairs.right + pair * layout.stride();
     if (crossover.kind == Crossover::Kind::sbx) {
-      simulated_binary(crossover.eta, layout, left, right, pairs.keys[pair]);
+      simulated_binary(crossover.eta, layout, pairs, pair);
     } else if (crossover.kind == Crossover::Kind::blend) {
-      blend(crossover.alpha, layout, left, right, pairs.keys[pair]);
+      blend(crossover.alpha, layout, pairs, pair);
     } else {
-      differential(crossover, layout, pairs, pair, left, right);
+      differential(crossover, layout, pairs, pair);
     }
   }
 }

@@ -1,5 +1,6 @@
-// Each function makes `child`, which starts as a copy of `own`.
+// Each function makes one child, of `own`, with help from `mate`.
 #include <numeric>
+#include <span>
 
 #include "kernels/crossover.hpp"
 #include "support/random.hpp"
@@ -8,7 +9,7 @@ namespace gamete {
 namespace {
 
 struct Parents {
-  const Item *own, *mate;  // Each twice in a row, so that a read can wrap round.
+  const Item *own, *mate;
   size_t length;
   u64 key;
   size_t side;
@@ -34,14 +35,17 @@ void order(const Parents& parents, Item* child, Scratch& scratch) {
   const size_t begin = segment.low(), end = segment.high() + 1;
   Frame frame(scratch);
   u8* kept = frame.take<u8>(length);
-  u32* turned = frame.take<u32>(2 * length + 2);
+  u32 *offered = frame.take<u32>(2 * length), *turned = frame.take<u32>(3 * length);
+  u32* segments = frame.take<u32>(2 * length);
   for (size_t i = 0; i < length; i += sizeof(U64)) store(kept + i, pinned(U64{}));
+  // Every copy is of a whole genome: one that ends at a random place is a mispredicted branch.
+  copy_items(offered, mate, length), copy_items(offered + length, mate, length);
+  copy_items(segments, own, length);
   for (size_t i = begin; i < end; i += 8) {
     for (size_t k = 0; k < 8; ++k) kept[own[std::min(i + k, end - 1)]] = 1;
   }
-  // Every copy is of a whole genome: one that ends at a random place is a mispredicted branch.
-  const size_t others = copy_unmarked(mate + end, length, kept, length, turned);
-  copy_items(turned + others, own + begin, length);
+  const size_t others = copy_unmarked(offered + end, length, kept, length, turned);
+  copy_items(turned + others, segments + begin, length);
   copy_items(turned + length, turned, length);
   copy_items(child, turned + (length - end), length);
 }
@@ -51,7 +55,8 @@ void partially_mapped(const Parents& parents, Item* child, Scratch& scratch) {
   const Couple segment = parents.segment();
   Frame frame(scratch);
   u32* places = frame.take<u32>(parents.length);
-  find_places(child, parents.length, places);
+  copy_items(child, parents.own, parents.length);
+  find_places(parents.own, parents.length, places);
   for (size_t i = segment.low(); i <= segment.high(); ++i) {
     const u32 wanted = parents.mate[i], displaced = child[i], from = places[wanted];
     child[from] = displaced, places[displaced] = from;
@@ -89,6 +94,7 @@ void edge_recombination(const Parents& parents, Item* child, Scratch& scratch) {
   std::iota(unvisited, unvisited + length, 0);
   std::iota(places, places + length, 0);
 
+  child[0] = own[0];
   for (size_t i = 1, left = length - 1; i < length; ++i, --left) {
     const u32 current = child[i - 1], last = unvisited[left];
     unvisited[places[current]] = last, places[last] = places[current];
@@ -116,7 +122,8 @@ void inver_over(const Parents& parents, Item* child, Scratch& scratch) {
   for (size_t i = 0, before = length - 1; i < length; before = i++) {
     next[mate[backwards ? i : before]] = mate[backwards ? before : i];
   }
-  find_places(child, length, places);
+  copy_items(child, own, length);
+  find_places(own, length, places);
   const auto joined = [&](u32 item) {
     const size_t gap =
         std::max(places[item], places[next[item]]) - std::min(places[item], places[next[item]]);
@@ -142,21 +149,17 @@ void cross_permutations(const Crossover& crossover, const Layout& layout, const 
                         const i64* chosen, size_t count, Scratch& scratch) {
   using Kind = Crossover::Kind;
   const size_t length = layout.genes;
-  if (length < 2) return;
   const auto make = crossover.kind == Kind::order              ? order
                     : crossover.kind == Kind::partially_mapped ? partially_mapped
                     : crossover.kind == Kind::inver_over       ? inver_over
                                                                : edge_recombination;
-  Frame frame(scratch);
-  Item *first = frame.take<u32>(2 * length), *second = frame.take<u32>(2 * length);
-  for (size_t i = 0; i < count; ++i) {
-    const auto pair = size_t(chosen[i]);
-    Item* left = reinterpret_cast<u32*>(pairs.left + pair * layout.stride());
-    Item* right = reinterpret_cast<u32*>(pairs.right + pair * layout.stride());
-    for (size_t at : {size_t{0}, length})
-      copy_items(first + at, left, length), copy_items(second + at, right, length);
-    make({first, second, length, pairs.keys[pair], 0}, left, scratch);
-    if (pairs.both) make({second, first, length, pairs.keys[pair], 1}, right, scratch);
+  for (const i64 pair : std::span(chosen, count)) {
+    const Item *const left = reinterpret_cast<const u32*>(pairs.left[pair]), *const right = reinterpret_cast<const u32*>(pairs.right[pair]);
+    for (size_t side = 0; side <= pairs.both; ++side) {
+      u64* const child = (side ? pairs.right_child : pairs.left_child)[pair];
+      child[layout.words() - 1] = 0;
+      make({side ? right : left, side ? left : right, length, pairs.keys[pair], side}, reinterpret_cast<u32*>(child), scratch);
+    }
   }
 }
 

@@ -44,8 +44,10 @@ class Exchange {
   }
 
   // Gene g takes bit g % 64 of the pair's draw g / 64.
-  GAMETE_INLINE U64 coins(u64 key, size_t first_word) const {
-    if (gene_bits_ == 1) return draws(key, Purpose::cross, first_word);
+  static GAMETE_INLINE U64 bit_coins(u64 key, size_t first_word) {
+    return draws(key, Purpose::cross, first_word);
+  }
+  GAMETE_INLINE U64 wide_coins(u64 key, size_t first_word) const {
     const int spread = 6 - std::countr_zero(gene_bits_);
     const size_t gene = first_word << spread;
     const U64 tossed =
@@ -64,12 +66,6 @@ class Exchange {
     const U64 first_draw = draw(keys, Purpose::whether_to_cross);
     const U64 masks = uniform() ? lane_coins(keys) : mask(span(keys, first_draw), U64{});
     return crosses(first_draw, rate) ? masks : U64{};
-  }
-
-  static GAMETE_INLINE void swap(u64* left, u64* right, U64 mask) {
-    const U64 a = load(left), b = load(right);
-    store(left, choose(mask, b, a));
-    store(right, choose(mask, a, b));
   }
 
  private:

@@ -24,16 +24,13 @@ struct Layout {
 
   size_t words() const { return divide_up(genes * gene_bits, 64); }
 
-  // Words between rows while operators work on them: whole vectors, except that bit strings of
-  // one word lie side by side, a genome to a lane.
-  size_t stride() const {
-    return family == Family::bits && genes <= 64 ? 1 : round_up(words(), kWidestVector);
-  }
+  // Such genomes can lie side by side in a vector, one to a lane.
+  bool fits_lane() const { return family == Family::bits && genes <= 64; }
 
   static constexpr size_t kLargestChunk = 128;
 
   // Rows that operators take at a time, so that they stay in the first-level cache.
-  size_t chunk() const { return std::min(kLargestChunk, divide_up(1024, stride())); }
+  size_t chunk() const { return std::min(kLargestChunk, divide_up(1024, words())); }
 };
 
 // Integers that alias the words they are stored in.

@@ -25,17 +25,27 @@ void sample_distinct(u64 key, size_t side, size_t count, size_t limit, u64* seen
   for (size_t i = 0; i < count; ++i) seen[values[i] / 64] = 0;
 }
 
-void flip(u64* genome, size_t gene) { genome[gene / 64] ^= u64{1} << gene % 64; }
+// By bytes, so that it serves packed words and NumPy's booleans alike.
+GAMETE_INLINE void flip(void* genome, size_t bit) { static_cast<u8*>(genome)[bit / 8] ^= u8(1 << bit % 8); }
 
-void flip_counted(const Mutation& mutation, const Layout& layout, const Rows& rows, size_t side,
-                  Scratch& scratch) {
-  const auto [words, keys, count] = rows;
-  const size_t genes = layout.genes;
+void flip_sites(const Rows rows, const Sites sites) {
+  for (size_t i = 0; i < sites.count; ++i) flip(rows.genomes[sites.rows[i]], sites.genes[i] * rows.gene_bits);
+}
+
+bool flips_one_of_few(const Mutation& mutation, const Layout& layout) {
+  return layout.genes <= kShortGenome && mutation.per_child == 1;
+}
+
+void flip_counted(const Mutation& mutation, const Layout& layout, const Rows& rows, Scratch& scratch) {
+  const auto [genomes, keys, count, distance, gene_bits] = rows;
+  const size_t genes = layout.genes, side = distance > 0;
   const double children = mutation.rate;
-  if (genes <= kShortGenome && mutation.per_child == 1) {
-    for (size_t row = 0; row < count; row += kLanes) {
-      store(words + row,
-            load(words + row) ^ single_flip(load(keys + row), side, genes, children) >> 32 * side);
+  if (flips_one_of_few(mutation, layout)) {
+    for (size_t first = 0; first < count; first += kLanes) {
+      const U64 bits = single_flip(load(keys + first), side, genes, children);
+      for (size_t lane = 0; lane < std::min(kLanes, count - first); ++lane) {
+        if (bits[lane]) flip(genomes[first + lane], size_t(std::countr_zero(bits[lane])) % 32 * gene_bits);
+      }
     }
     return;
   }
@@ -43,9 +53,35 @@ void flip_counted(const Mutation& mutation, const Layout& layout, const Rows& ro
   u64 *seen = frame.zeros<u64>(layout.words()), *values = frame.take<u64>(mutation.per_child);
   for (size_t row = 0; row < count; ++row) {
     if (!flips_any(keys[row], side, children)) continue;
-    u64* const genome = words + row * layout.stride();
     sample_distinct(keys[row], side, mutation.per_child, genes, seen, values,
-                    [&](size_t gene) { flip(genome, gene); });
+                    [&](size_t gene) { flip(rows.genomes[row], gene * rows.gene_bits); });
+  }
+}
+
+// Round k finds hit k of every genome that has so many.
+void flip_hits(const Hits& hits, const Rows& rows, Scratch& scratch) {
+  Frame frame(scratch);
+  u64 *const live = frame.take<u64>(rows.count), *const words = frame.take<u64>(rows.count);
+  u64* const places = frame.take<u64>(rows.count);
+  size_t count = rows.count;
+  for (size_t i = 0; i < count; i += kLanes) {
+    store(live + i, lane_numbers() + i);
+    store(words + i, draw(load(rows.keys + i), Purpose::sites));
+  }
+  for (size_t hit = 0; count; ++hit) {
+    const bool redraws = hit && hit % hits.per_word() == 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i += kLanes) {
+      // A word keeps its luck in the top half, and what is left of its places below.
+      const U64 word = load(words + i), row = load_first(live + i, count - i);
+      U64 bits = redraws ? draw(gather(rows.keys, row), Purpose::sites, hit / hits.per_word()) : word;
+      const auto keep = unsigned(bits_of(hits.has(word >> 32, hit)) & low_bits(count - i));
+      store_kept(places + kept, hits.next_place(bits), keep);
+      store_kept(words + kept, choose(splat(low_bits(32)), bits, word), keep);
+      store_kept(live + kept, row, keep);
+      kept += size_t(std::popcount(keep));
+    }
+    flip_sites(rows, {live, places, count = kept});
   }
 }
 
@@ -53,9 +89,9 @@ void reset_symbols(const Layout& layout, const Rows& rows, const Sites& sites) {
   if (layout.alphabet < 2) return;
   for (size_t i = 0; i < sites.count; ++i) {
     const u64 row = sites.rows[i], gene = sites.genes[i];
-    Symbol* genome = reinterpret_cast<u16*>(rows.words + row * layout.stride());
+    Symbol* const symbol = reinterpret_cast<u16*>(rows.genomes[row]) + gene * (rows.gene_bits / 16);
     const u64 drawn = below(draw(rows.keys[row], Purpose::mutate, gene), layout.alphabet - 1);
-    genome[gene] = u16(drawn + (drawn >= genome[gene]));
+    *symbol = u16(drawn + (drawn >= *symbol));
   }
 }
 
@@ -75,10 +111,11 @@ void move_numbers(const Mutation& mutation, const Layout& layout, const Rows& ro
                   const Sites& sites) {
   for (size_t i = 0; i < sites.count; i += kLanes) {
     const U64 row = load(sites.rows + i), gene = load(sites.genes + i);
-    const U64 place = multiply_halves(row, splat(layout.stride())) + gene;
+    const auto place = [&](size_t lane) GAMETE_INLINE_LAMBDA {
+ return rows.genomes[sites.rows[i + lane]] + sites.genes[i + lane]; };
     const U64 word = draw(gather(rows.keys, row), Purpose::mutate, gene);
     const NumberGenes genes(layout, gene);
-    const F64 old = gather<F64>(rows.words, place);
+    const F64 old = by_lane<F64>([&](size_t lane) GAMETE_INLINE_LAMBDA { return load<double>(place(lane)); });
     F64 value;
     if (mutation.kind == Kind::random_reset) {
       value =
@@ -93,7 +130,7 @@ void move_numbers(const Mutation& mutation, const Layout& layout, const Rows& ro
       value = genes.settle(old + moved, genes.other_value(old, unit(word)));
     }
     for (size_t lane = 0; lane < std::min(kLanes, sites.count - i); ++lane) {
-      store(rows.words + place[lane], value[lane]);
+      store(place(lane), value[lane]);
     }
   }
 }
@@ -140,45 +177,50 @@ bool fits(const Mutation& mutation, const Layout& layout) {
   }
 }
 
-void mutate(const Mutation& mutation, const Layout& layout, const Rows& rows, Scratch& scratch) {
-  if (mutation.kind == Kind::none || mutation.rate <= 0 || mutation.per_population) return;
-  if (mutation.per_child) return flip_counted(mutation, layout, rows, 0, scratch);
-  const size_t stride = layout.stride();
+void prepare(Mutation& mutation, const Layout& layout) {
+  const bool by_rate = mutation.kind == Kind::bit_flip && !mutation.per_child && !mutation.per_population;
+  if (by_rate && Hits::suits(mutation.rate, layout.genes)) mutation.hits.emplace(mutation.rate, layout.genes);
+}
+
+void mutate(const Mutation& mutation, const Layout& layout, const Rows& pairs, Scratch& scratch) {
+  if (mutation.kind == Kind::none || mutation.rate <= 0 || mutation.per_population || !pairs.count) return;
+  if (mutation.per_child) return flip_counted(mutation, layout, pairs, scratch);
+  Frame frame(scratch);
+  u64* const keys = frame.take<u64>(pairs.count);
+  for (size_t i = 0; i < pairs.count; i += kLanes) store(keys + i, load(pairs.keys + i) + row_key(0, pairs.distance));
+  const Rows rows{pairs.genomes, keys, pairs.count, 0, pairs.gene_bits};
+  if (mutation.hits) return flip_hits(*mutation.hits, rows, scratch);
   if (layout.family == Family::permutation) {
     for (size_t row = 0; row < rows.count && layout.genes > 1; ++row) {
-      const u64 first_draw = draw(rows.keys[row], Purpose::mutate);
+      const u64 first_draw = draw(keys[row], Purpose::mutate);
       if (first_draw >> 32 >= u64(mutation.rate * 0x1p32)) continue;
-      rearrange(mutation, reinterpret_cast<u32*>(rows.words + row * stride), layout.genes,
-                rows.keys[row], first_draw, scratch);
+      rearrange(mutation, reinterpret_cast<u32*>(rows.genomes[row]), layout.genes, keys[row], first_draw, scratch);
     }
     return;
   }
-  Frame frame(scratch);
   SiteFinder(mutation.rate, layout.genes, rows, frame).for_each([&](const Sites sites) {
     if (layout.family == Family::numbers) return move_numbers(mutation, layout, rows, sites);
-    if (layout.family == Family::symbols) return reset_symbols(layout, rows, sites);
-    u64* const words = rows.words;
-    for (size_t i = 0, width = stride; i < sites.count; ++i)
-      flip(words + sites.rows[i] * width, sites.genes[i]);
+    layout.family == Family::symbols ? reset_symbols(layout, rows, sites) : flip_sites(rows, sites);
   });
 }
 
-void mutate_pairs(const Mutation& mutation, const Layout& layout, const Rows& lefts, u64* rights,
-                  size_t distance, Scratch& scratch) {
-  const size_t count = lefts.count;
-  if (mutation.per_child) {
-    flip_counted(mutation, layout, lefts, 0, scratch);
-    return flip_counted(mutation, layout, {rights, lefts.keys, count}, 1, scratch);
+void mutate_lanes(const Mutation& mutation, const Layout& layout, u64* genomes, const u64* keys,
+                  size_t count, size_t distance, Scratch& scratch) {
+  const auto apply = [&](auto flips) GAMETE_INLINE_LAMBDA {
+    for (size_t i = 0; i < count; i += kLanes) store(genomes + i, load(genomes + i) ^ flips(load(keys + i)));
+  };
+  if (mutation.hits) {
+    return apply([&](U64 pairs) GAMETE_INLINE_LAMBDA { return mutation.hits->flips(pairs + row_key(0, distance)); });
+  }
+  if (flips_one_of_few(mutation, layout)) {
+    return apply([side = size_t{distance > 0}, genes = layout.genes, share = mutation.rate](U64 pairs) GAMETE_INLINE_LAMBDA {
+      return single_flip(pairs, side, genes, share) >> 32 * side;
+    });
   }
   Frame frame(scratch);
-  u64* keys = frame.take<u64>(2 * count);
-  copy_words(keys, lefts.keys, count);
-  for (size_t i = 0; i < count; i += kLanes)
-    store(keys + count + i, load(lefts.keys + i) + row_key(0, distance));
-  // One batch, where the rows allow it, keeps more lanes busy.
-  const bool adjacent = rights == lefts.words + count * layout.stride();
-  mutate(mutation, layout, {lefts.words, keys, adjacent ? 2 * count : count}, scratch);
-  if (!adjacent) mutate(mutation, layout, {rights, keys + count, count}, scratch);
+  u64** const each = frame.take<u64*>(count);
+  for (size_t i = 0; i < count; ++i) each[i] = genomes + i;
+  mutate(mutation, layout, {each, keys, count, distance, 1}, scratch);
 }
 
 void flip_among(size_t flips, const Layout& layout, u64* genomes, size_t count, u64 key,

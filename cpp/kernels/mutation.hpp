@@ -1,6 +1,9 @@
-// Mutations work in place on a chunk of genomes, in scratch rows of Layout::stride() words.
+// Mutations work in place on a chunk of genomes.
 #pragma once
 
+#include <optional>
+
+#include "kernels/flips.hpp"
 #include "kernels/layout.hpp"
 #include "support/scratch.hpp"
 
@@ -22,21 +25,29 @@ struct Mutation {
   double rate = 0, eta = 0, sigma = 0;
   // Bit flips by count, where one of these is not 0; `rate` is then the share of children.
   size_t per_child = 0, per_population = 0;
+  std::optional<Hits> hits;  // For bit flips at a low rate.
   size_t longest = 1;  // The most items that an insertion moves.
 };
 
+// An entry per genome in each array, with a spare vector at its end.
 struct Rows {
-  u64* words;
-  const u64* keys;
+  u64* const* genomes;
+  const u64* keys;  // The pairs'.
   size_t count;
+  // For second children, how many rows after the first they come in their run; else 0.
+  size_t distance;
+  // From one bit or symbol to the next: more than the layout's in a caller's unpacked rows.
+  size_t gene_bits;
 };
 
 bool fits(const Mutation& mutation, const Layout& layout);
+// Works out what the settings imply, once.
+void prepare(Mutation& mutation, const Layout& layout);
 void mutate(const Mutation& mutation, const Layout& layout, const Rows& rows, Scratch& scratch);
 
-// `lefts` has the pairs' keys. Second children are `distance` rows after the first in their run.
-void mutate_pairs(const Mutation& mutation, const Layout& layout, const Rows& lefts, u64* rights,
-                  size_t distance, Scratch& scratch);
+// The same for genomes that fit a lane, side by side.
+void mutate_lanes(const Mutation& mutation, const Layout& layout, u64* genomes, const u64* keys,
+                  size_t count, size_t distance, Scratch& scratch);
 
 // For `per_population`, which `mutate` leaves alone: flips that many different bits of `count`
 // stored genomes.

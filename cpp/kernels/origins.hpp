@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/generation.hpp"
-#include "support/simd.hpp"
+#include "support/simd_rows.hpp"
 
 namespace gamete {
 

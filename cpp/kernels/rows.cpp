@@ -10,48 +10,60 @@ namespace {
 
 double copy_cost(const Layout& layout) { return 5 + 0.1 * double(row_bytes(layout)); }
 
-// A chunk of a caller's rows in the form that operators take.
+// Where operators find a chunk of a caller's rows: in place if they can work on that form, and
+// otherwise packed into scratch memory.
 class Chunk {
  public:
-  Chunk(const Layout& layout, Frame& frame)
-      : words(frame.zeros<u64>(layout.chunk() * layout.stride())), layout_(layout) {}
+  Chunk(const Layout& layout, bool in_place, Frame& frame)
+      : genomes(frame.take<u64*>(layout.chunk())), layout_(layout), bytes_(row_bytes(layout)),
+        packed_(in_place ? nullptr : frame.take<u64>(layout.chunk() * layout.words())) {}
 
-  bool read(const u8* rows, size_t first, size_t count, Scratch& scratch) {
-    bool fit = true;
+  void aim(const u8* rows, size_t first, size_t count) {
+    rows_ = const_cast<u8*>(rows) + first * bytes_, count_ = count;
     for (size_t i = 0; i < count; ++i) {
-      fit &= pack(layout_, rows + (first + i) * row_bytes(layout_), words + i * layout_.stride(),
-                  scratch);
+      genomes[i] = packed_ ? packed_ + i * layout_.words() : reinterpret_cast<u64*>(rows_ + i * bytes_);
+    }
+  }
+
+  // Fills the chunk from these rows, which may be its own. False if one is not a genome.
+  bool read(const u8* rows, size_t first, Scratch& scratch) const {
+    bool fit = true;
+    for (size_t i = 0; i < count_; ++i) {
+      const u8* const row = rows + (first + i) * bytes_;
+      if (packed_) {
+        fit &= pack(layout_, row, genomes[i], scratch);
+      } else {
+        u8* const own = rows_ + i * bytes_;
+        fit &= own == row ? well_formed(layout_, genomes[i], scratch) : copy_row(layout_, row, own);
+      }
     }
     return fit;
   }
 
-  void write(u8* rows, size_t first, size_t count) const {
-    for (size_t i = 0; i < count; ++i) {
-      unpack(layout_, words + i * layout_.stride(), rows + (first + i) * row_bytes(layout_));
-    }
+  void write() const {
+    for (size_t i = 0; i < count_ && packed_; ++i) unpack(layout_, genomes[i], rows_ + i * bytes_);
   }
 
-  u64* const words;
+  u64** const genomes;
 
  private:
   const Layout& layout_;
+  const size_t bytes_;
+  u64* const packed_;
+  u8* rows_ = nullptr;
+  size_t count_ = 0;
 };
 
-// Calls vary(first, count, keys, chunks, worker) on each chunk, until one returns false.
+// Calls vary(first, count, keys, worker) on each chunk, until one returns false.
 template <class Vary>
 bool by_chunks(const Layout& layout, size_t rows, u64 key, double passes, Crew& crew, Vary vary) {
   const size_t size = layout.chunk();
   std::atomic<bool> fit{true};
-  const double nanoseconds = passes * double(size) * copy_cost(layout);
-  crew.share(divide_up(rows, size), nanoseconds, [&](size_t begin, size_t end, Worker& worker) {
-    Frame frame(worker);
-    Chunk chunks[2] = {{layout, frame}, {layout, frame}};
-    u64* keys = frame.take<u64>(size);
-    for (size_t first = begin * size; first < end * size && fit; first += size) {
-      const size_t count = std::min(size, rows - first);
-      for (size_t i = 0; i < count; i += kLanes) store(keys + i, row_keys(key, first + i));
-      if (!vary(first, count, keys, chunks, worker)) fit = false;
-    }
+  crew.each(divide_up(rows, size), passes * double(size) * copy_cost(layout), [&](size_t chunk, Worker& worker) {
+    const size_t first = chunk * size, count = std::min(size, rows - first);
+    u64 keys[Layout::kLargestChunk];
+    for (size_t i = 0; i < count; i += kLanes) store(keys + i, row_keys(key, first + i));
+    if (fit && !vary(first, count, keys, worker)) fit = false;
   });
   return fit;
 }
@@ -60,26 +72,25 @@ bool by_chunks(const Layout& layout, size_t rows, u64 key, double passes, Crew& 
 
 bool cross_rows(const Crossover& crossover, const Layout& layout, const u8* first_parents,
                 const u8* second_parents, size_t rows, u64 key, u8* left, u8* right, Crew& crew) {
-  return by_chunks(
-      layout, rows, key, 2, crew,
-      [&](size_t first, size_t count, const u64* keys, Chunk* chunks, Worker& worker) {
-        if (!chunks[0].read(first_parents, first, count, worker) ||
-            !chunks[1].read(second_parents, first, count, worker)) {
-          return false;
-        }
-        Frame frame(worker);
-        auto* populations = frame.take<const u64*>(count);
-        i64* own = frame.take<i64>(count);
-        for (size_t i = 0; i < count; ++i) {
-          populations[i] = reinterpret_cast<const u64*>(first_parents), own[i] = i64(first + i);
-        }
-        const Kin kin{populations, own, own, rows};
-        cross(crossover, layout,
-              {chunks[0].words, chunks[1].words, keys, count, right != nullptr, kin}, worker);
-        chunks[0].write(left, first, count);
-        if (right) chunks[1].write(right, first, count);
-        return true;
-      });
+  const bool in_place = layout.gene_bits == 64;
+  return by_chunks(layout, rows, key, 2, crew, [&](size_t first, size_t count, const u64* keys, Worker& worker) {
+    Frame frame(worker);
+    Chunk a(layout, in_place, frame), b(layout, in_place, frame);
+    Chunk lefts(layout, in_place, frame), rights(layout, in_place && right, frame);
+    a.aim(first_parents, first, count), b.aim(second_parents, first, count);
+    lefts.aim(left, first, count), rights.aim(right ? right : left, first, count);
+    if (!a.read(first_parents, first, worker) || !b.read(second_parents, first, worker)) return false;
+    auto* populations = frame.take<const u64*>(count);
+    i64* own = frame.take<i64>(count);
+    for (size_t i = 0; i < count; ++i) {
+      populations[i] = reinterpret_cast<const u64*>(first_parents), own[i] = i64(first + i);
+    }
+    const Kin kin{populations, own, own, rows};
+    cross(crossover, layout, {a.genomes, b.genomes, lefts.genomes, rights.genomes, keys, count, right != nullptr, kin}, worker);
+    lefts.write();
+    if (right) rights.write();
+    return true;
+  });
 }
 
 bool mutate_rows(const Mutation& mutation, const Layout& layout, const u8* genomes, size_t rows,
@@ -92,13 +103,15 @@ bool mutate_rows(const Mutation& mutation, const Layout& layout, const u8* genom
     unpack_rows(layout, packed, nullptr, rows, mutated, crew);
     return true;
   }
-  return by_chunks(layout, rows, key, 1, crew,
-                   [&](size_t first, size_t count, const u64* keys, Chunk* chunks, Worker& worker) {
-                     if (!chunks[0].read(genomes, first, count, worker)) return false;
-                     mutate(mutation, layout, {chunks[0].words, keys, count}, worker);
-                     chunks[0].write(mutated, first, count);
-                     return true;
-                   });
+  return by_chunks(layout, rows, key, 1, crew, [&](size_t first, size_t count, const u64* keys, Worker& worker) {
+    Frame frame(worker);
+    Chunk chunk(layout, layout.family != Family::permutation, frame);
+    chunk.aim(mutated, first, count);
+    if (!chunk.read(genomes, first, worker)) return false;
+    mutate(mutation, layout, {chunk.genomes, keys, count, 0, 8 * row_bytes(layout) / layout.genes}, worker);
+    chunk.write();
+    return true;
+  });
 }
 
 bool pack_rows(const Layout& layout, const u8* rows, size_t count, u64* genomes, Crew& crew) {

@@ -37,7 +37,7 @@ void sample_one(const Layout& layout, u64 key, u64* genome, Scratch& scratch) {
 void sample(const Layout& layout, u64 key, u64* genomes, size_t first, size_t count,
             Scratch& scratch) {
   const size_t end = first + count;
-  if (layout.stride() == 1) {
+  if (layout.fits_lane()) {
     for (size_t row = first; row < end; row += kLanes) {
       const U64 drawn = draw(row_keys(key, row), Purpose::sample);
       store_first(genomes + row, drawn & low_bits(layout.genes), end - row);

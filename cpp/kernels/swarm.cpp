@@ -59,31 +59,34 @@ class Stepper {
     const Exchange exchange(crossover, plan_.layout);
     const double rate = crossover.rate, children = mutation.rate;
     const size_t genes = plan_.layout.genes;
-    const bool single = mutation.per_child == 1;
-    const auto draw_all = [&](auto&& exchanged, double share) GAMETE_INLINE_LAMBDA {
+    const auto draw_all = [&](auto exchanged, auto flips) GAMETE_INLINE_LAMBDA {
       for (size_t i = 0; i < count * kPairs; i += kLanes) {
         const U64 keys = row_keys(run_keys[i / kPairs], i % kPairs), masks = exchanged(keys);
         store(block_.exchanged + i, choose(splat(u64{kGenome}), masks, masks << 32));
-        store(block_.flips + i,
-              single_flip(keys, 0, genes, share) | single_flip(keys, 1, genes, share));
+        store(block_.flips + i, flips(keys));
       }
     };
-    // With constants, the usual settings compile to one draw and no branch.
-    if (exchange.uniform() && rate >= 1 && children >= 1) {
-      draw_all([](U64 keys) GAMETE_INLINE_LAMBDA { return Exchange::lane_coins(keys); }, 1);
-    } else {
-      draw_all([&](U64 keys) GAMETE_INLINE_LAMBDA { return exchange.lane_masks(keys, rate); },
-               children);
+    const auto masks = [&](U64 keys) GAMETE_INLINE_LAMBDA { return exchange.lane_masks(keys, rate); };
+    const auto one_each = [&](U64 keys, double share) GAMETE_INLINE_LAMBDA {
+      return single_flip(keys, 0, genes, share) | single_flip(keys, 1, genes, share);
+    };
+    if (mutation.hits) {
+      const Hits hits = *mutation.hits;
+      return draw_all(masks, [&](U64 keys) GAMETE_INLINE_LAMBDA { return hits.flips(keys) | hits.flips(keys + row_key(0, kPairs)) << 32; });
     }
-    if (single) return;
-    // Mutating zeros gives the flips of any other rule.
-    Frame frame(scratch_);
-    u64 *lefts = frame.zeros<u64>(count * kPairs), *rights = frame.zeros<u64>(count * kPairs);
-    u64* keys = frame.take<u64>(count * kPairs);
-    for (size_t i = 0; i < count * kPairs; i += kLanes)
-      store(keys + i, row_keys(run_keys[i / kPairs], i % kPairs));
-    mutate_pairs(mutation, plan_.layout, {lefts, keys, count * kPairs}, rights, kPairs, scratch_);
-    for (size_t i = 0; i < count * kPairs; ++i) block_.flips[i] = lefts[i] | rights[i] << 32;
+    // With constants, the usual settings compile to one draw and no branch.
+    if (mutation.per_child == 1 && exchange.uniform() && rate >= 1 && children >= 1) {
+      return draw_all([](U64 keys) GAMETE_INLINE_LAMBDA { return Exchange::lane_coins(keys); },
+                      [&](U64 keys) GAMETE_INLINE_LAMBDA { return one_each(keys, 1); });
+    }
+    if (mutation.per_child == 1) return draw_all(masks, [&](U64 keys) GAMETE_INLINE_LAMBDA { return one_each(keys, children); });
+    // Mutating zeros gives the flips of any other rule. Until then, `flips` holds the keys.
+    draw_all(masks, [](U64 keys) GAMETE_INLINE_LAMBDA { return keys; });
+    u64 sides[2][kBlock * kPairs] = {};
+    for (size_t side = 0; side < 2; ++side) {
+      mutate_lanes(mutation, plan_.layout, sides[side], block_.flips, count * kPairs, side * kPairs, scratch_);
+    }
+    for (size_t i = 0; i < count * kPairs; ++i) block_.flips[i] = sides[0][i] | sides[1][i] << 32;
   }
 
   // Each half word names its entrants four bits at a time, from the top. A wheel has one.

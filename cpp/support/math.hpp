@@ -4,7 +4,7 @@
 #include <array>
 #include <numbers>
 
-#include "support/simd.hpp"
+#include "support/simd_rows.hpp"
 
 namespace gamete {
 

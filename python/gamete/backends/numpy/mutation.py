@@ -10,7 +10,9 @@ import numpy as np
 
 from gamete.backends.layout import Layout
 from gamete.backends.numpy import numbers, permutations
-from gamete.backends.numpy.random import Purpose, below, draw, draws, happens, row_keys, unit
+from gamete.backends.numpy.random import LOW_HALF, Purpose, below, draw, draws, happens, row_keys, unit
+
+_MOST_HITS = 28
 
 
 def mutate(
@@ -41,7 +43,9 @@ def mutate(
                 mutation, genes[chosen], keys[chosen], first_draw[chosen]
             )
         return
-    for rows, columns in _sites(rate, layout.genes, keys):
+    sparse = rate <= 0.25 and rate * layout.genes <= 3 and layout.genes <= 2**20
+    find = _hits if layout.family == "bits" and sparse else _sites
+    for rows, columns in find(rate, layout.genes, keys):
         if layout.family == "bits":
             _flip(genes, (rows,), columns)
             continue
@@ -66,6 +70,25 @@ def _flip(genomes: np.ndarray, rows: tuple[np.ndarray, ...], columns: np.ndarray
         genomes[*rows, columns] ^= True
     else:
         np.bitwise_xor.at(genomes, (*rows, columns >> 6), (1 << (columns & 63)).view(np.uint64))
+
+
+def _hits(rate: float, genes: int, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """A Poisson number of uniform hits per row, such that a bit's are odd at exactly `rate`."""
+    mean = -0.5 * math.log1p(-2 * rate) * genes
+    per_word = max(1, 20 // (genes - 1 | 1).bit_length())
+    rows, bits = np.arange(len(keys)), draw(keys, Purpose.SITES)
+    luck, chance, total = bits >> 32, math.exp(-mean), 0.0
+    for hit in range(_MOST_HITS):
+        total += chance
+        chance *= mean / (hit + 1)
+        live = np.flatnonzero(luck >= int(total * 2**32 + 0.5))
+        if not len(live):
+            return
+        rows, luck, bits = rows[live], luck[live], bits[live]
+        if hit and hit % per_word == 0:
+            bits = draw(keys[rows], Purpose.SITES, hit // per_word)
+        bits = (bits & LOW_HALF) * genes
+        yield rows, (bits >> 32).view(np.int64)
 
 
 def _sites(rate: float, genes: int, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
