@@ -188,8 +188,9 @@ def plans(draw):
 
 @given(plans(), st.data())
 def test_engine(core, plan, data):
-    def use(given_plan, state, brood, runs, scores, violations, stages):
+    def use(given_plan, state, brood, runs, scores, violations, stages, history):
         engine = core.Engine(given_plan, state, brood, 2)
+        engine.record_in(history)
         engine.activate(runs)
         for staged in (False, True):
             if staged:
@@ -201,6 +202,7 @@ def test_engine(core, plan, data):
     state, brood = State.start(np.arange(3, dtype=np.uint64), plan, 2), Brood(plan, 3)
     scores = np.random.default_rng(0).random((3 * plan.width, plan.objectives)).round(1)
     told = [np.arange(3), scores if plan.objectives > 1 else scores[:, 0], scores[:, 0] // 0.6, 7]
+    told.append(np.zeros((4, *state.summary.shape)))
     use(plan, state, brood, *told)
     drive(data, use, [plan, state, brood, *told])
 

@@ -5,6 +5,7 @@
 #include <pybind11/numpy.h>
 
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -55,6 +56,18 @@ py::array_t<T> new_array(std::initializer_list<size_t> shape) {
 
 // A crew whose long kernels stop on Ctrl-C.
 Crew interruptible_crew(size_t threads);
+
+// Releases the interpreter's lock, unless the work is so short that taking it back, perhaps behind
+// another thread, would cost more.
+class Unlocked {
+ public:
+  explicit Unlocked(bool worthwhile) {
+    if (worthwhile) released_.emplace();
+  }
+
+ private:
+  std::optional<py::gil_scoped_release> released_;
+};
 
 // Runs work(crew) without the interpreter's lock.
 template <class Work>

@@ -25,7 +25,7 @@ class Engine {
                       state_.capacity);
     }
     if (plan_.population == state_.capacity && plan_.generational() &&
-        state_.runs * plan_.width() * plan_.layout.words() >= kWorthTrading) {
+        state_.runs * plan_.width() * plan_.layout.words() >= kFewWords) {
       const py::object members = state.attr("genomes"), children = brood.attr("genomes");
       current_ = py::make_tuple(members, children);
       spare_ = py::make_tuple(children.attr("reshape")(members.attr("shape")),
@@ -43,12 +43,20 @@ class Engine {
     pending_ = kUnscreened;
   }
 
+  void record_in(const py::array& history) {
+    const Busy busy(busy_);
+    const size_t fields = plan_.summary_size();
+    history_ = plan_.tracked ? data_of<double>(history, "history", {kAny, state_.runs, fields})
+                             : data_of<double>(history, "history", {kAny, fields});
+    history_source_ = history, generations_ = extent(history, 0);
+  }
+
   void breed(unsigned stages) {
     const Busy busy(busy_);
     if (!(stages & kSelect)) check_mates();
     if (!(stages & kCross) && stages & kMutate) check_offspring();
     pending_ = kUnscreened;
-    py::gil_scoped_release unlocked;
+    const Unlocked unlocked(worth_unlocking());
     gamete::breed(generation(), stages, crew_);
   }
 
@@ -56,14 +64,14 @@ class Engine {
     const Busy busy(busy_);
     check_mates();
     check_offspring();
-    py::gil_scoped_release unlocked;
+    const Unlocked unlocked(worth_unlocking());
     return pending_ = gamete::screen(generation(), false, crew_);
   }
 
   size_t ask() {
     const Busy busy(busy_);
     pending_ = kUnscreened;
-    py::gil_scoped_release unlocked;
+    const Unlocked unlocked(worth_unlocking());
     const bool copies_found = gamete::breed(generation(), kSelect | kCross | kMutate, crew_);
     return pending_ = gamete::screen(generation(), copies_found, crew_);
   }
@@ -90,7 +98,7 @@ class Engine {
   }
 
  private:
-  static constexpr size_t kUnscreened = kAny, kWorthTrading = 1024;
+  static constexpr size_t kUnscreened = kAny, kFewWords = 256;
 
   Generation generation() const { return {plan_, state_, brood_, active_}; }
 
@@ -113,12 +121,20 @@ class Engine {
   size_t finish() {
     require(pending_ != kUnscreened, "there is no brood to commit");
     if (plan_.survival == Survival::external) check_order();
+    const size_t now = active_.empty() ? kAny : size_t(state_.generation[active_[0]]);
+    require(now < generations_, "the history has no row for this generation");
     const bool adopted = active_.size() == state_.runs && !spare_.is_none();
     if (adopted) trade_genomes();
-    py::gil_scoped_release unlocked;
+    const Unlocked unlocked(worth_unlocking());
     rank(generation(), crew_);
     pending_ = kUnscreened;
-    return gamete::commit(generation(), adopted, crew_);
+    const size_t improved = gamete::commit(generation(), adopted, crew_);
+    record(generation(), history_ + now * plan_.summary_size() * (plan_.tracked ? state_.runs : 1));
+    return improved;
+  }
+
+  bool worth_unlocking() const {
+    return active_.size() * plan_.width() * plan_.layout.words() >= kFewWords;
   }
 
   // Where a whole brood replaces a whole state, their arrays change places, here and in Python.
@@ -170,7 +186,9 @@ class Engine {
 
   Plan plan_;
   Crew crew_;
-  py::object state_source_, brood_source_;
+  py::object state_source_, brood_source_, history_source_;
+  double* history_ = nullptr;
+  size_t generations_ = 0;
   // The genomes of the state and of the brood: as they are, and as they would be if traded.
   py::object current_, spare_ = py::none();
   State state_{};
@@ -187,6 +205,7 @@ void bind_engine(py::module_& module) {
   py::class_<Engine>(module, "Engine", py::module_local())
       .def(py::init<const py::object&, const py::object&, const py::object&, size_t>())
       .def("activate", &Engine::activate)
+      .def("record_in", &Engine::record_in)
       .def("ask", &Engine::ask)
       .def("breed", &Engine::breed)
       .def("screen", &Engine::screen)

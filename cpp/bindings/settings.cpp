@@ -143,7 +143,7 @@ Plan read_plan(const py::handle& source) {
   plan.constrained = flag(source, "constrained");
   plan.distinct = flag(source, "distinct");
   plan.screened = flag(source, "screened");
-  plan.measures_diversity = flag(source, "measures_diversity");
+  plan.tracked = flag(source, "tracked");
   require(!plan.distinct || !plan.generational(), "generational survival keeps duplicates");
   return plan;
 }

@@ -44,7 +44,6 @@ Brood read_brood(const py::object& source, const Plan& plan, size_t runs, Held& 
   brood.genomes = held.take<u64>(source, "genomes", {rows, plan.layout.words()});
   brood.scores = held.take<double>(source, "scores", {rows, plan.objectives});
   brood.violations = held.take<double>(source, "violations", {plan.constrained ? rows : 0});
-  brood.totals = held.take<double>(source, "totals", {plan.summary_size()});
   brood.mates = held.take<i64>(source, "mates", {runs, 2 * plan.pairs()});
   brood.recipes =
       held.take<i64>(source, "recipes", {runs, plan.recipes.size() > 1 ? plan.pairs() : 0});

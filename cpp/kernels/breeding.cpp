@@ -149,7 +149,9 @@ class Breeder {
         }
         const U64 child = children + pair * size;
         list(batch_.children[0], child);
-        list(batch_.children[1], less(pair, splat(seconds)) ? child + 8 * words * pairs : splat(reinterpret_cast<u64>(unwanted_)));
+        list(batch_.children[1], less(pair, splat(seconds))
+                                     ? child + 8 * words * pairs
+                                     : splat(reinterpret_cast<u64>(unwanted_)));
         list(batch_.rows, pair + slot * width_);
         list(batch_.populations, members);
         list(batch_.keys, load(keys_ + at + i));
@@ -165,7 +167,8 @@ class Breeder {
     if (plan_.population * words_ < kCachedWords) return;
     for (size_t i = 0; i < count; ++i) {
       for (size_t word = 0; word < std::min(words_ + 7, kMostAhead); word += 8) {
-        __builtin_prefetch(batch_.parents[0][i] + word), __builtin_prefetch(batch_.parents[1][i] + word);
+        __builtin_prefetch(batch_.parents[0][i] + word),
+            __builtin_prefetch(batch_.parents[1][i] + word);
       }
     }
   }
@@ -177,10 +180,14 @@ class Breeder {
       prefetch_parents(count);
       const Kin kin{batch_.populations, batch_.mates[0], batch_.mates[1], plan_.population};
       cross(recipe.crossover, plan_.layout,
-            {batch_.parents[0], batch_.parents[1], batch_.children[0], batch_.children[1], batch_.keys, count, sides == 2, kin}, scratch);
+            {batch_.parents[0], batch_.parents[1], batch_.children[0], batch_.children[1],
+             batch_.keys, count, sides == 2, kin},
+            scratch);
     }
     for (size_t side = 0; side < sides && stages_ & kMutate; ++side) {
-      mutate(recipe.mutation, plan_.layout, {batch_.children[side], batch_.keys, count, side * pairs_, plan_.layout.gene_bits}, scratch);
+      mutate(recipe.mutation, plan_.layout,
+             {batch_.children[side], batch_.keys, count, side * pairs_, plan_.layout.gene_bits},
+             scratch);
     }
     if (finds_copies(plan_, stages_)) find_origins(count, sides);
   }
@@ -191,7 +198,8 @@ class Breeder {
       i64* const origins = brood_.origins + side * pairs_;
       for (size_t i = 0; i < count; ++i) {
         if (batch_.children[side][i] == unwanted_) continue;
-        origins[batch_.rows[i]] = origin_of(batch_.children[side][i], batch_.populations[i], batch_.mates[0][i], batch_.mates[1][i], words);
+        origins[batch_.rows[i]] = origin_of(batch_.children[side][i], batch_.populations[i],
+                                            batch_.mates[0][i], batch_.mates[1][i], words);
       }
     }
   }

@@ -13,7 +13,8 @@ GAMETE_INLINE bool numbers_fit(const Layout& layout, const void* row, Keep keep)
   const bool all_real = layout.all_real;
   by_vectors(layout.genes, [&](size_t gene, size_t lanes) GAMETE_INLINE_LAMBDA {
     const F64 value = load_first<F64>(static_cast<const u64*>(row) + gene, lanes);
-    const F64 fitted = all_real ? clamp(value, load<F64>(low + gene), load<F64>(high + gene)) : NumberGenes(layout, gene).settle(value);
+    const F64 fitted = all_real ? clamp(value, load<F64>(low + gene), load<F64>(high + gene))
+                                : NumberGenes(layout, gene).settle(value);
     wrong |= (U64)(fitted - value) << 1;
     keep(gene, value, lanes);
   });
@@ -64,28 +65,32 @@ size_t row_bytes(const Layout& layout) {
 }
 
 bool well_formed(const Layout& layout, const u64* words, Scratch& scratch) {
-  if (layout.family == Family::numbers) return numbers_fit(layout, words, [](size_t, F64, size_t) {});
+  if (layout.family == Family::numbers)
+    return numbers_fit(layout, words, [](size_t, F64, size_t) {});
   if (layout.family != Family::permutation) return true;
   return each_item_once(reinterpret_cast<const u32*>(words), layout.genes, scratch);
 }
 
 bool copy_row(const Layout& layout, const u8* __restrict row, u8* __restrict copy) {
   const size_t genes = layout.genes;
-  const auto keep = [&](size_t gene, auto values, size_t lanes) GAMETE_INLINE_LAMBDA { store_first(copy + 8 * gene, values, lanes); };
+  const auto keep = [&](size_t gene, auto values, size_t lanes)
+                        GAMETE_INLINE_LAMBDA { store_first(copy + 8 * gene, values, lanes); };
   if (layout.family == Family::numbers) return numbers_fit(layout, row, keep);
   if (layout.family == Family::symbols) {
     U64 wrong{};
-    by_vectors(genes, [&, last = layout.alphabet - 1](size_t gene, size_t lanes) GAMETE_INLINE_LAMBDA {
-      const U64 values = load_first(row + 8 * gene, lanes);
-      wrong |= values | (last - values);
-      keep(gene, values, lanes);
-    });
+    by_vectors(genes,
+               [&, last = layout.alphabet - 1](size_t gene, size_t lanes) GAMETE_INLINE_LAMBDA {
+                 const U64 values = load_first(row + 8 * gene, lanes);
+                 wrong |= values | (last - values);
+                 keep(gene, values, lanes);
+               });
     return !any(wrong >> 63);
   }
   // NumPy takes any byte but 0 as true, and a flip must make it false.
   for (size_t first = 0; first < genes; first += 64) {
     const size_t count = std::min<size_t>(64, genes - first);
-    count == 64 ? bits_to_bytes(bytes_to_bits(row + first, 64), copy + first, 64) : bits_to_bytes(bytes_to_bits(row + first, count), copy + first, count);
+    count == 64 ? bits_to_bytes(bytes_to_bits(row + first, 64), copy + first, 64)
+                : bits_to_bytes(bytes_to_bits(row + first, count), copy + first, count);
   }
   return true;
 }

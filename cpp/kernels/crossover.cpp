@@ -54,8 +54,11 @@ void exchange_rows(const Exchange exchange, const Layout& layout, const Pairs pa
                       [&](size_t word) GAMETE_INLINE_LAMBDA { return coins(key, word); });
       }
     };
-    if (layout.gene_bits == 1) return toss([](u64 key, size_t word) GAMETE_INLINE_LAMBDA { return Exchange::bit_coins(key, word); });
-    return toss([&](u64 key, size_t word) GAMETE_INLINE_LAMBDA { return exchange.wide_coins(key, word); });
+    if (layout.gene_bits == 1)
+      return toss([](u64 key, size_t word)
+                      GAMETE_INLINE_LAMBDA { return Exchange::bit_coins(key, word); });
+    return toss([&](u64 key, size_t word)
+                    GAMETE_INLINE_LAMBDA { return exchange.wide_coins(key, word); });
   }
   for (size_t first = 0; first < count; first += kLanes) {
     const U64 keys = gather(pairs.keys, load_first(chosen + first, count - first));
@@ -95,8 +98,10 @@ void cross_lanes(const Crossover& crossover, const Layout& layout, u64* lefts, u
 void cross(const Crossover& crossover, const Layout& layout, const Pairs& pairs, Scratch& scratch) {
   Frame frame(scratch);
   i64 *chosen = frame.take<i64>(pairs.count), *spared = frame.take<i64>(pairs.count);
-  const bool futile = crossover.kind == none || (layout.family == Family::permutation && layout.genes < 2);
-  const size_t count = choose_pairs(pairs, futile ? 0 : crossover.rate, layout.words(), chosen, spared);
+  const bool futile =
+      crossover.kind == none || (layout.family == Family::permutation && layout.genes < 2);
+  const size_t count =
+      choose_pairs(pairs, futile ? 0 : crossover.rate, layout.words(), chosen, spared);
   if (!count) return;
   if (exchanges(crossover.kind)) {
     exchange_rows(Exchange(crossover, layout), layout, pairs, chosen, count);

@@ -15,8 +15,9 @@ GAMETE_INLINE void combine(const Layout& layout, const Pairs& pairs, size_t pair
   u64 *const left_child = pairs.left_child[pair], *const right_child = pairs.right_child[pair];
   for (size_t gene = 0, genes = layout.genes; gene < genes; gene += kLanes) {
     const size_t lanes = genes - gene;
-    const Children children = make(gene, NumberGenes(layout, gene), load_first<F64>(left + gene, lanes),
-                                   load_first<F64>(right + gene, lanes));
+    const Children children =
+        make(gene, NumberGenes(layout, gene), load_first<F64>(left + gene, lanes),
+             load_first<F64>(right + gene, lanes));
     store_first(left_child + gene, children.left, lanes);
     store_first(right_child + gene, children.right, lanes);
   }
@@ -27,27 +28,31 @@ GAMETE_INLINE void combine(const Layout& layout, const Pairs& pairs, size_t pair
 void simulated_binary(double eta, const Layout& layout, const Pairs& pairs, size_t pair) {
   const double power = 1 / (eta + 1);
   const u64 key = pairs.keys[pair];
-  combine(layout, pairs, pair, [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
-    const U64 word = draws(key, Purpose::cross, gene);
-    const F64 u = unit(word);
-    const F64 spread = exp(log(2.0 * min(u, 1.0 - u)) * (u < 0.5 ? splat(power) : splat(-power)));
-    const Mask keeps = (word & 1) == 0, swaps = (word & 2) != 0;
-    const F64 first = swaps ? b : a, second = swaps ? a : b;
-    const F64 middle = 0.5 * (a + b), reach = spread * (0.5 * (first - second));
-    return Children{keeps ? a : genes.settle(middle + reach, first), keeps ? b : genes.settle(middle - reach, second)};
-  });
+  combine(layout, pairs, pair,
+          [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
+            const U64 word = draws(key, Purpose::cross, gene);
+            const F64 u = unit(word);
+            const F64 spread =
+                exp(log(2.0 * min(u, 1.0 - u)) * (u < 0.5 ? splat(power) : splat(-power)));
+            const Mask keeps = (word & 1) == 0, swaps = (word & 2) != 0;
+            const F64 first = swaps ? b : a, second = swaps ? a : b;
+            const F64 middle = 0.5 * (a + b), reach = spread * (0.5 * (first - second));
+            return Children{keeps ? a : genes.settle(middle + reach, first),
+                            keeps ? b : genes.settle(middle - reach, second)};
+          });
 }
 
 // BLX-alpha (Eshelman and Schaffer, 1993).
 void blend(double alpha, const Layout& layout, const Pairs& pairs, size_t pair) {
   const u64 key = pairs.keys[pair];
-  combine(layout, pairs, pair, [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
-    const auto child = [&](size_t position) GAMETE_INLINE_LAMBDA {
-      const F64 u = unit(draws(key, Purpose::cross, position));
-      return genes.settle(a + (u * (1 + 2 * alpha) - alpha) * (b - a), u < 0.5 ? a : b);
-    };
-    return Children{child(gene), child(layout.genes + gene)};
-  });
+  combine(layout, pairs, pair,
+          [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
+            const auto child = [&](size_t position) GAMETE_INLINE_LAMBDA {
+              const F64 u = unit(draws(key, Purpose::cross, position));
+              return genes.settle(a + (u * (1 + 2 * alpha) - alpha) * (b - a), u < 0.5 ? a : b);
+            };
+            return Children{child(gene), child(layout.genes + gene)};
+          });
 }
 
 // Storn and Price (1997), with binomial crossover; `greedy` is Zhang and Sanderson's (2009)
@@ -95,13 +100,15 @@ class Trial {
   double weight_;
 };
 
-void differential(const Crossover& crossover, const Layout& layout, const Pairs& pairs, size_t pair) {
+void differential(const Crossover& crossover, const Layout& layout, const Pairs& pairs,
+                  size_t pair) {
   const bool both = pairs.both;
   const Trial first(crossover, layout, pairs, pair, 0);
   const Trial second = both ? Trial(crossover, layout, pairs, pair, 1) : first;
-  combine(layout, pairs, pair, [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
-    return Children{first.at(gene, genes, a, b), both ? second.at(gene, genes, b, a) : b};
-  });
+  combine(layout, pairs, pair,
+          [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
+            return Children{first.at(gene, genes, a, b), both ? second.at(gene, genes, b, a) : b};
+          });
 }
 
 }  // namespace

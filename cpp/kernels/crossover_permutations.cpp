@@ -154,11 +154,13 @@ void cross_permutations(const Crossover& crossover, const Layout& layout, const 
                     : crossover.kind == Kind::inver_over       ? inver_over
                                                                : edge_recombination;
   for (const i64 pair : std::span(chosen, count)) {
-    const Item *const left = reinterpret_cast<const u32*>(pairs.left[pair]), *const right = reinterpret_cast<const u32*>(pairs.right[pair]);
+    const Item *const left = reinterpret_cast<const u32*>(pairs.left[pair]),
+                      *const right = reinterpret_cast<const u32*>(pairs.right[pair]);
     for (size_t side = 0; side <= pairs.both; ++side) {
       u64* const child = (side ? pairs.right_child : pairs.left_child)[pair];
       child[layout.words() - 1] = 0;
-      make({side ? right : left, side ? left : right, length, pairs.keys[pair], side}, reinterpret_cast<u32*>(child), scratch);
+      make({side ? right : left, side ? left : right, length, pairs.keys[pair], side},
+           reinterpret_cast<u32*>(child), scratch);
     }
   }
 }

@@ -48,11 +48,15 @@ class Hits {
   }
 
   // A genome has hit number k if the top half of its first draw reaches threshold k.
-  GAMETE_INLINE Mask has(U64 luck, size_t hit) const { return less(splat(thresholds_[hit] - 1), luck); }
+  GAMETE_INLINE Mask has(U64 luck, size_t hit) const {
+    return less(splat(thresholds_[hit] - 1), luck);
+  }
 
   // The low half of each draw gives several places in turn, as many as 20 bits could name.
   size_t per_word() const { return per_word_; }
-  GAMETE_INLINE U64 next_place(U64& bits) const { return (bits = multiply_halves(bits, splat(genes_))) >> 32; }
+  GAMETE_INLINE U64 next_place(U64& bits) const {
+    return (bits = multiply_halves(bits, splat(genes_))) >> 32;
+  }
 
   // For genomes that fit a lane.
   GAMETE_INLINE U64 flips(U64 keys) const {
@@ -69,7 +73,11 @@ class Hits {
 
  private:
   size_t genes_, per_word_;
-  std::array<u64, kMost + 1> thresholds_ = [] { std::array<u64, kMost + 1> never; never.fill(u64{1} << 32); return never; }();
+  std::array<u64, kMost + 1> thresholds_ = [] {
+    std::array<u64, kMost + 1> never;
+    never.fill(u64{1} << 32);
+    return never;
+  }();
 };
 
 }  // namespace gamete

@@ -23,7 +23,7 @@ struct Plan {
   std::vector<Recipe> recipes;
   Survival survival;
   size_t population, elites, objectives;
-  bool maximize, noisy, constrained, distinct, screened, measures_diversity;
+  bool maximize, noisy, constrained, distinct, screened, tracked;
 
   bool generational() const { return survival == Survival::generational; }
   bool siblings() const { return survival != Survival::one_to_one; }
@@ -52,7 +52,7 @@ inline constexpr i64 kNew = -1, kVoid = -2;
 
 struct Brood {
   u64* genomes;
-  double *scores, *violations, *totals;
+  double *scores, *violations;
   i64 *mates, *recipes, *origins, *pending, *counts, *failures, *order;
 };
 
@@ -83,6 +83,9 @@ void rank(const Generation& generation, Crew& crew);
 // The only step that changes the state. Returns the number of runs with a new best.
 // With `adopted`, the caller has made the brood's genomes the state's, in place of a copy.
 size_t commit(const Generation& generation, bool adopted, Crew& crew);
+
+// Enters the summaries of the generation just committed in its row of the history.
+void record(const Generation& generation, double* row);
 
 // Recomputes costs and leaders after the members were changed from outside.
 void reassess(const Generation& generation, Crew& crew);

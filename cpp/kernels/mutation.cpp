@@ -26,17 +26,21 @@ void sample_distinct(u64 key, size_t side, size_t count, size_t limit, u64* seen
 }
 
 // By bytes, so that it serves packed words and NumPy's booleans alike.
-GAMETE_INLINE void flip(void* genome, size_t bit) { static_cast<u8*>(genome)[bit / 8] ^= u8(1 << bit % 8); }
+GAMETE_INLINE void flip(void* genome, size_t bit) {
+  static_cast<u8*>(genome)[bit / 8] ^= u8(1 << bit % 8);
+}
 
 void flip_sites(const Rows rows, const Sites sites) {
-  for (size_t i = 0; i < sites.count; ++i) flip(rows.genomes[sites.rows[i]], sites.genes[i] * rows.gene_bits);
+  for (size_t i = 0; i < sites.count; ++i)
+    flip(rows.genomes[sites.rows[i]], sites.genes[i] * rows.gene_bits);
 }
 
 bool flips_one_of_few(const Mutation& mutation, const Layout& layout) {
   return layout.genes <= kShortGenome && mutation.per_child == 1;
 }
 
-void flip_counted(const Mutation& mutation, const Layout& layout, const Rows& rows, Scratch& scratch) {
+void flip_counted(const Mutation& mutation, const Layout& layout, const Rows& rows,
+                  Scratch& scratch) {
   const auto [genomes, keys, count, distance, gene_bits] = rows;
   const size_t genes = layout.genes, side = distance > 0;
   const double children = mutation.rate;
@@ -44,7 +48,8 @@ void flip_counted(const Mutation& mutation, const Layout& layout, const Rows& ro
     for (size_t first = 0; first < count; first += kLanes) {
       const U64 bits = single_flip(load(keys + first), side, genes, children);
       for (size_t lane = 0; lane < std::min(kLanes, count - first); ++lane) {
-        if (bits[lane]) flip(genomes[first + lane], size_t(std::countr_zero(bits[lane])) % 32 * gene_bits);
+        if (bits[lane])
+          flip(genomes[first + lane], size_t(std::countr_zero(bits[lane])) % 32 * gene_bits);
       }
     }
     return;
@@ -74,7 +79,8 @@ void flip_hits(const Hits& hits, const Rows& rows, Scratch& scratch) {
     for (size_t i = 0; i < count; i += kLanes) {
       // A word keeps its luck in the top half, and what is left of its places below.
       const U64 word = load(words + i), row = load_first(live + i, count - i);
-      U64 bits = redraws ? draw(gather(rows.keys, row), Purpose::sites, hit / hits.per_word()) : word;
+      U64 bits =
+          redraws ? draw(gather(rows.keys, row), Purpose::sites, hit / hits.per_word()) : word;
       const auto keep = unsigned(bits_of(hits.has(word >> 32, hit)) & low_bits(count - i));
       store_kept(places + kept, hits.next_place(bits), keep);
       store_kept(words + kept, choose(splat(low_bits(32)), bits, word), keep);
@@ -112,10 +118,12 @@ void move_numbers(const Mutation& mutation, const Layout& layout, const Rows& ro
   for (size_t i = 0; i < sites.count; i += kLanes) {
     const U64 row = load(sites.rows + i), gene = load(sites.genes + i);
     const auto place = [&](size_t lane) GAMETE_INLINE_LAMBDA {
- return rows.genomes[sites.rows[i + lane]] + sites.genes[i + lane]; };
+      return rows.genomes[sites.rows[i + lane]] + sites.genes[i + lane];
+    };
     const U64 word = draw(gather(rows.keys, row), Purpose::mutate, gene);
     const NumberGenes genes(layout, gene);
-    const F64 old = by_lane<F64>([&](size_t lane) GAMETE_INLINE_LAMBDA { return load<double>(place(lane)); });
+    const F64 old =
+        by_lane<F64>([&](size_t lane) GAMETE_INLINE_LAMBDA { return load<double>(place(lane)); });
     F64 value;
     if (mutation.kind == Kind::random_reset) {
       value =
@@ -178,23 +186,28 @@ bool fits(const Mutation& mutation, const Layout& layout) {
 }
 
 void prepare(Mutation& mutation, const Layout& layout) {
-  const bool by_rate = mutation.kind == Kind::bit_flip && !mutation.per_child && !mutation.per_population;
-  if (by_rate && Hits::suits(mutation.rate, layout.genes)) mutation.hits.emplace(mutation.rate, layout.genes);
+  const bool by_rate =
+      mutation.kind == Kind::bit_flip && !mutation.per_child && !mutation.per_population;
+  if (by_rate && Hits::suits(mutation.rate, layout.genes))
+    mutation.hits.emplace(mutation.rate, layout.genes);
 }
 
 void mutate(const Mutation& mutation, const Layout& layout, const Rows& pairs, Scratch& scratch) {
-  if (mutation.kind == Kind::none || mutation.rate <= 0 || mutation.per_population || !pairs.count) return;
+  if (mutation.kind == Kind::none || mutation.rate <= 0 || mutation.per_population || !pairs.count)
+    return;
   if (mutation.per_child) return flip_counted(mutation, layout, pairs, scratch);
   Frame frame(scratch);
   u64* const keys = frame.take<u64>(pairs.count);
-  for (size_t i = 0; i < pairs.count; i += kLanes) store(keys + i, load(pairs.keys + i) + row_key(0, pairs.distance));
+  for (size_t i = 0; i < pairs.count; i += kLanes)
+    store(keys + i, load(pairs.keys + i) + row_key(0, pairs.distance));
   const Rows rows{pairs.genomes, keys, pairs.count, 0, pairs.gene_bits};
   if (mutation.hits) return flip_hits(*mutation.hits, rows, scratch);
   if (layout.family == Family::permutation) {
     for (size_t row = 0; row < rows.count && layout.genes > 1; ++row) {
       const u64 first_draw = draw(keys[row], Purpose::mutate);
       if (first_draw >> 32 >= u64(mutation.rate * 0x1p32)) continue;
-      rearrange(mutation, reinterpret_cast<u32*>(rows.genomes[row]), layout.genes, keys[row], first_draw, scratch);
+      rearrange(mutation, reinterpret_cast<u32*>(rows.genomes[row]), layout.genes, keys[row],
+                first_draw, scratch);
     }
     return;
   }
@@ -207,15 +220,18 @@ void mutate(const Mutation& mutation, const Layout& layout, const Rows& pairs, S
 void mutate_lanes(const Mutation& mutation, const Layout& layout, u64* genomes, const u64* keys,
                   size_t count, size_t distance, Scratch& scratch) {
   const auto apply = [&](auto flips) GAMETE_INLINE_LAMBDA {
-    for (size_t i = 0; i < count; i += kLanes) store(genomes + i, load(genomes + i) ^ flips(load(keys + i)));
+    for (size_t i = 0; i < count; i += kLanes)
+      store(genomes + i, load(genomes + i) ^ flips(load(keys + i)));
   };
   if (mutation.hits) {
-    return apply([&](U64 pairs) GAMETE_INLINE_LAMBDA { return mutation.hits->flips(pairs + row_key(0, distance)); });
+    return apply([&](U64 pairs) GAMETE_INLINE_LAMBDA {
+      return mutation.hits->flips(pairs + row_key(0, distance));
+    });
   }
   if (flips_one_of_few(mutation, layout)) {
-    return apply([side = size_t{distance > 0}, genes = layout.genes, share = mutation.rate](U64 pairs) GAMETE_INLINE_LAMBDA {
-      return single_flip(pairs, side, genes, share) >> 32 * side;
-    });
+    return apply(
+        [side = size_t{distance > 0}, genes = layout.genes, share = mutation.rate](U64 pairs)
+            GAMETE_INLINE_LAMBDA { return single_flip(pairs, side, genes, share) >> 32 * side; });
   }
   Frame frame(scratch);
   u64** const each = frame.take<u64*>(count);

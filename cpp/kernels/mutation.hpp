@@ -26,7 +26,7 @@ struct Mutation {
   // Bit flips by count, where one of these is not 0; `rate` is then the share of children.
   size_t per_child = 0, per_population = 0;
   std::optional<Hits> hits;  // For bit flips at a low rate.
-  size_t longest = 1;  // The most items that an insertion moves.
+  size_t longest = 1;        // The most items that an insertion moves.
 };
 
 // An entry per genome in each array, with a spare vector at its end.

@@ -84,19 +84,42 @@ i64 place(Fronts&& found, const Points& points, const i64* order, size_t count, 
   return used;
 }
 
-}  // namespace
+// The rows by each objective in turn, ties by index. Fronts and crowding share these sorts.
+const i64* sort_each(const Points& points, size_t objectives, Frame& frame, Scratch& scratch) {
+  i64* const orders = frame.take<i64>(objectives * points.count);
+  for (size_t k = 0; k < objectives; ++k) {
+    i64* const order = orders + k * points.count;
+    std::iota(order, order + points.count, 0);
+    sort_by(points.costs + k, points.objectives, order, points.count, scratch);
+  }
+  return orders;
+}
 
-void find_fronts(const Points& points, i64* fronts, Worker& worker) {
+// From an order by the first objective to a lexicographic one.
+void break_ties(const Points& points, i64* order, size_t count, Scratch& scratch) {
+  const auto cost = [&](size_t i) { return points.costs[size_t(order[i]) * points.objectives]; };
+  for (size_t first = 0, end; first + 1 < count; first = end) {
+    for (end = first + 1; end < count && cost(end) == cost(first);) ++end;
+    if (end - first < 2) continue;
+    for (size_t k = points.objectives; --k > 0;)
+      sort_by(points.costs + k, points.objectives, order + first, end - first, scratch);
+  }
+}
+
+void find_fronts(const Points& points, const i64* by_first, i64* fronts, Worker& worker) {
   const auto [costs, violations, count, objectives] = points;
   Frame frame(worker);
   i64* order = frame.take<i64>(count);
-  std::iota(order, order + count, 0);
+  std::copy_n(by_first, count, order);
   size_t feasible = count;
   if (violations && std::any_of(violations, violations + count, [](double v) { return v > 0; })) {
-    sort_by(violations, 1, order, count, worker);
-    while (feasible > 0 && violations[order[feasible - 1]] > 0) --feasible;
+    feasible =
+        size_t(std::stable_partition(order, order + count,
+                                     [&](i64 row) { return !(points.violations[row] > 0); }) -
+               order);
+    sort_by(violations, 1, order + feasible, count - feasible, worker);
   }
-  for (size_t k = objectives; k-- > 0;) sort_by(costs + k, objectives, order, feasible, worker);
+  break_ties(points, order, feasible, worker);
   i64 used = objectives == 2
                  ? place(TwoObjectiveFronts(count, frame), points, order, feasible, fronts)
                  : place(GeneralFronts(objectives, worker), points, order, feasible, fronts);
@@ -106,10 +129,11 @@ void find_fronts(const Points& points, i64* fronts, Worker& worker) {
   }
 }
 
-void find_crowding(const Points& points, const i64* fronts, double* distances, Scratch& scratch) {
+void find_crowding(const Points& points, const i64* orders, const i64* fronts, double* distances,
+                   Scratch& scratch) {
   const auto [costs, violations, count, objectives] = points;
   Frame frame(scratch);
-  i64 *order = frame.take<i64>(count), *grouped = frame.take<i64>(count);
+  i64* grouped = frame.take<i64>(count);
   size_t *starts = frame.zeros<size_t>(count + 1), *ends = frame.take<size_t>(count + 1);
   double* values = frame.take<double>(count);
   for (size_t i = 0; i < count; ++i) ++starts[fronts[i] + 1];
@@ -117,8 +141,7 @@ void find_crowding(const Points& points, const i64* fronts, double* distances, S
   std::fill_n(distances, count, 0);
 
   for (size_t k = 0; k < objectives; ++k) {
-    std::iota(order, order + count, 0);
-    sort_by(costs + k, objectives, order, count, scratch);
+    const i64* const order = orders + k * count;
     std::copy_n(starts, count + 1, ends);
     for (size_t i = 0; i < count; ++i) {
       const size_t at = ends[fronts[order[i]]]++;
@@ -144,13 +167,27 @@ void find_crowding(const Points& points, const i64* fronts, double* distances, S
   }
 }
 
+}  // namespace
+
+void find_fronts(const Points& points, i64* fronts, Worker& worker) {
+  Frame frame(worker);
+  find_fronts(points, sort_each(points, 1, frame, worker), fronts, worker);
+}
+
+void find_crowding(const Points& points, const i64* fronts, double* distances, Scratch& scratch) {
+  Frame frame(scratch);
+  find_crowding(points, sort_each(points, points.objectives, frame, scratch), fronts, distances,
+                scratch);
+}
+
 void pareto_order(const Points& points, i64* order, Worker& worker) {
   const size_t count = points.count;
   Frame frame(worker);
   i64 *fronts = frame.take<i64>(count), *by_room = frame.take<i64>(count);
   double* distances = frame.take<double>(count);
-  find_fronts(points, fronts, worker);
-  find_crowding(points, fronts, distances, worker);
+  const i64* const orders = sort_each(points, points.objectives, frame, worker);
+  find_fronts(points, orders, fronts, worker);
+  find_crowding(points, orders, fronts, distances, worker);
   for (size_t i = 0; i < count; ++i) distances[i] = -distances[i];
   stable_order(distances, by_room, count, worker);
   size_t* ends = frame.zeros<size_t>(count + 1);

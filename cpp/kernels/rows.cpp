@@ -15,13 +15,16 @@ double copy_cost(const Layout& layout) { return 5 + 0.1 * double(row_bytes(layou
 class Chunk {
  public:
   Chunk(const Layout& layout, bool in_place, Frame& frame)
-      : genomes(frame.take<u64*>(layout.chunk())), layout_(layout), bytes_(row_bytes(layout)),
+      : genomes(frame.take<u64*>(layout.chunk())),
+        layout_(layout),
+        bytes_(row_bytes(layout)),
         packed_(in_place ? nullptr : frame.take<u64>(layout.chunk() * layout.words())) {}
 
   void aim(const u8* rows, size_t first, size_t count) {
     rows_ = const_cast<u8*>(rows) + first * bytes_, count_ = count;
     for (size_t i = 0; i < count; ++i) {
-      genomes[i] = packed_ ? packed_ + i * layout_.words() : reinterpret_cast<u64*>(rows_ + i * bytes_);
+      genomes[i] =
+          packed_ ? packed_ + i * layout_.words() : reinterpret_cast<u64*>(rows_ + i * bytes_);
     }
   }
 
@@ -59,12 +62,13 @@ template <class Vary>
 bool by_chunks(const Layout& layout, size_t rows, u64 key, double passes, Crew& crew, Vary vary) {
   const size_t size = layout.chunk();
   std::atomic<bool> fit{true};
-  crew.each(divide_up(rows, size), passes * double(size) * copy_cost(layout), [&](size_t chunk, Worker& worker) {
-    const size_t first = chunk * size, count = std::min(size, rows - first);
-    u64 keys[Layout::kLargestChunk];
-    for (size_t i = 0; i < count; i += kLanes) store(keys + i, row_keys(key, first + i));
-    if (fit && !vary(first, count, keys, worker)) fit = false;
-  });
+  crew.each(divide_up(rows, size), passes * double(size) * copy_cost(layout),
+            [&](size_t chunk, Worker& worker) {
+              const size_t first = chunk * size, count = std::min(size, rows - first);
+              u64 keys[Layout::kLargestChunk];
+              for (size_t i = 0; i < count; i += kLanes) store(keys + i, row_keys(key, first + i));
+              if (fit && !vary(first, count, keys, worker)) fit = false;
+            });
   return fit;
 }
 
@@ -73,24 +77,29 @@ bool by_chunks(const Layout& layout, size_t rows, u64 key, double passes, Crew& 
 bool cross_rows(const Crossover& crossover, const Layout& layout, const u8* first_parents,
                 const u8* second_parents, size_t rows, u64 key, u8* left, u8* right, Crew& crew) {
   const bool in_place = layout.gene_bits == 64;
-  return by_chunks(layout, rows, key, 2, crew, [&](size_t first, size_t count, const u64* keys, Worker& worker) {
-    Frame frame(worker);
-    Chunk a(layout, in_place, frame), b(layout, in_place, frame);
-    Chunk lefts(layout, in_place, frame), rights(layout, in_place && right, frame);
-    a.aim(first_parents, first, count), b.aim(second_parents, first, count);
-    lefts.aim(left, first, count), rights.aim(right ? right : left, first, count);
-    if (!a.read(first_parents, first, worker) || !b.read(second_parents, first, worker)) return false;
-    auto* populations = frame.take<const u64*>(count);
-    i64* own = frame.take<i64>(count);
-    for (size_t i = 0; i < count; ++i) {
-      populations[i] = reinterpret_cast<const u64*>(first_parents), own[i] = i64(first + i);
-    }
-    const Kin kin{populations, own, own, rows};
-    cross(crossover, layout, {a.genomes, b.genomes, lefts.genomes, rights.genomes, keys, count, right != nullptr, kin}, worker);
-    lefts.write();
-    if (right) rights.write();
-    return true;
-  });
+  return by_chunks(
+      layout, rows, key, 2, crew, [&](size_t first, size_t count, const u64* keys, Worker& worker) {
+        Frame frame(worker);
+        Chunk a(layout, in_place, frame), b(layout, in_place, frame);
+        Chunk lefts(layout, in_place, frame), rights(layout, in_place && right, frame);
+        a.aim(first_parents, first, count), b.aim(second_parents, first, count);
+        lefts.aim(left, first, count), rights.aim(right ? right : left, first, count);
+        if (!a.read(first_parents, first, worker) || !b.read(second_parents, first, worker))
+          return false;
+        auto* populations = frame.take<const u64*>(count);
+        i64* own = frame.take<i64>(count);
+        for (size_t i = 0; i < count; ++i) {
+          populations[i] = reinterpret_cast<const u64*>(first_parents), own[i] = i64(first + i);
+        }
+        const Kin kin{populations, own, own, rows};
+        cross(crossover, layout,
+              {a.genomes, b.genomes, lefts.genomes, rights.genomes, keys, count, right != nullptr,
+               kin},
+              worker);
+        lefts.write();
+        if (right) rights.write();
+        return true;
+      });
 }
 
 bool mutate_rows(const Mutation& mutation, const Layout& layout, const u8* genomes, size_t rows,
@@ -103,15 +112,17 @@ bool mutate_rows(const Mutation& mutation, const Layout& layout, const u8* genom
     unpack_rows(layout, packed, nullptr, rows, mutated, crew);
     return true;
   }
-  return by_chunks(layout, rows, key, 1, crew, [&](size_t first, size_t count, const u64* keys, Worker& worker) {
-    Frame frame(worker);
-    Chunk chunk(layout, layout.family != Family::permutation, frame);
-    chunk.aim(mutated, first, count);
-    if (!chunk.read(genomes, first, worker)) return false;
-    mutate(mutation, layout, {chunk.genomes, keys, count, 0, 8 * row_bytes(layout) / layout.genes}, worker);
-    chunk.write();
-    return true;
-  });
+  return by_chunks(
+      layout, rows, key, 1, crew, [&](size_t first, size_t count, const u64* keys, Worker& worker) {
+        Frame frame(worker);
+        Chunk chunk(layout, layout.family != Family::permutation, frame);
+        chunk.aim(mutated, first, count);
+        if (!chunk.read(genomes, first, worker)) return false;
+        mutate(mutation, layout,
+               {chunk.genomes, keys, count, 0, 8 * row_bytes(layout) / layout.genes}, worker);
+        chunk.write();
+        return true;
+      });
 }
 
 bool pack_rows(const Layout& layout, const u8* rows, size_t count, u64* genomes, Crew& crew) {

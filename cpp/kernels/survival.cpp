@@ -161,9 +161,7 @@ class Committer {
     }
     summary[3 * objectives_] = double(state_.evaluations[run]);
     summary[3 * objectives_ + 1] =
-        plan_.measures_diversity
-            ? diversity_of(plan_.layout, state_.genomes + first * words_, size_)
-            : kNaN;
+        plan_.tracked ? diversity_of(plan_.layout, state_.genomes + first * words_, size_) : kNaN;
   }
 
   const Generation& generation_;
@@ -187,16 +185,24 @@ size_t commit(const Generation& generation, bool adopted, Crew& crew) {
     for (size_t slot = begin; slot < end; ++slot) count += committer.commit(slot, adopted);
     improved += count;
   });
-  const size_t fields = plan.summary_size();
+  return improved;
+}
+
+void record(const Generation& generation, double* row) {
+  const size_t fields = generation.plan.summary_size();
+  const double* const summaries = generation.state.summary;
+  if (generation.plan.tracked) {
+    for (const i64 run : generation.active)
+      copy_words(row + size_t(run) * fields, summaries + size_t(run) * fields, fields);
+    return;
+  }
   for (size_t field = 0; field < fields; field += kLanes) {
     F64 totals{};
     for (const i64 run : generation.active) {
-      totals +=
-          load_first<F64>(generation.state.summary + size_t(run) * fields + field, fields - field);
+      totals += load_first<F64>(summaries + size_t(run) * fields + field, fields - field);
     }
-    store_first(generation.brood.totals + field, totals, fields - field);
+    store_first(row + field, load_first<F64>(row + field, fields - field) + totals, fields - field);
   }
-  return improved;
 }
 
 void reassess(const Generation& generation, Crew& crew) {

@@ -66,25 +66,31 @@ class Stepper {
         store(block_.flips + i, flips(keys));
       }
     };
-    const auto masks = [&](U64 keys) GAMETE_INLINE_LAMBDA { return exchange.lane_masks(keys, rate); };
+    const auto masks = [&](U64 keys)
+                           GAMETE_INLINE_LAMBDA { return exchange.lane_masks(keys, rate); };
     const auto one_each = [&](U64 keys, double share) GAMETE_INLINE_LAMBDA {
       return single_flip(keys, 0, genes, share) | single_flip(keys, 1, genes, share);
     };
     if (mutation.hits) {
       const Hits hits = *mutation.hits;
-      return draw_all(masks, [&](U64 keys) GAMETE_INLINE_LAMBDA { return hits.flips(keys) | hits.flips(keys + row_key(0, kPairs)) << 32; });
+      return draw_all(masks, [&](U64 keys) GAMETE_INLINE_LAMBDA {
+        return hits.flips(keys) | hits.flips(keys + row_key(0, kPairs)) << 32;
+      });
     }
     // With constants, the usual settings compile to one draw and no branch.
     if (mutation.per_child == 1 && exchange.uniform() && rate >= 1 && children >= 1) {
       return draw_all([](U64 keys) GAMETE_INLINE_LAMBDA { return Exchange::lane_coins(keys); },
                       [&](U64 keys) GAMETE_INLINE_LAMBDA { return one_each(keys, 1); });
     }
-    if (mutation.per_child == 1) return draw_all(masks, [&](U64 keys) GAMETE_INLINE_LAMBDA { return one_each(keys, children); });
+    if (mutation.per_child == 1)
+      return draw_all(masks,
+                      [&](U64 keys) GAMETE_INLINE_LAMBDA { return one_each(keys, children); });
     // Mutating zeros gives the flips of any other rule. Until then, `flips` holds the keys.
     draw_all(masks, [](U64 keys) GAMETE_INLINE_LAMBDA { return keys; });
     u64 sides[2][kBlock * kPairs] = {};
     for (size_t side = 0; side < 2; ++side) {
-      mutate_lanes(mutation, plan_.layout, sides[side], block_.flips, count * kPairs, side * kPairs, scratch_);
+      mutate_lanes(mutation, plan_.layout, sides[side], block_.flips, count * kPairs, side * kPairs,
+                   scratch_);
     }
     for (size_t i = 0; i < count * kPairs; ++i) block_.flips[i] = sides[0][i] | sides[1][i] << 32;
   }
@@ -189,7 +195,7 @@ class Stepper {
 bool Swarm::suits(const Plan& plan) {
   return plan.layout.family == Family::bits && plan.layout.genes <= kMostBits &&
          plan.population == kMembers && plan.elites <= 1 && plan.generational() && plan.maximize &&
-         !plan.ranked() && !plan.screened && !plan.measures_diversity && plan.selection.size <= 4 &&
+         !plan.ranked() && !plan.screened && !plan.tracked && plan.selection.size <= 4 &&
          plan.recipes.size() == 1 && plan.recipes[0].crossover.kind != Crossover::Kind::none &&
          !plan.recipes[0].mutation.per_population;
 }

@@ -55,8 +55,9 @@ GAMETE_INLINE F64 splat(double value) { return value - F64{}; }
 
 template <class V, class Value>
 GAMETE_INLINE V by_lane(Value value) {
-  return [&]<size_t... kLane>(std::index_sequence<kLane...>)
-             GAMETE_INLINE_LAMBDA { return V{value(kLane)...}; }(std::make_index_sequence<kLanes>());
+  return [&]<size_t... kLane>(std::index_sequence<kLane...>) GAMETE_INLINE_LAMBDA {
+    return V{value(kLane)...};
+  }(std::make_index_sequence<kLanes>());
 }
 
 GAMETE_INLINE U64 lane_numbers() {

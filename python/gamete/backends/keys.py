@@ -35,3 +35,9 @@ def subkey(key: int, index: int) -> int:
 
 def seed_key(seed: int) -> int:
     return subkey(subkey(seed, 0), 0)
+
+
+def run_keys(seed: int, rows: range) -> np.ndarray:
+    if len(rows) == 1:
+        return np.array([subkey(seed_key(seed), rows[0])], np.uint64)
+    return subkeys(seed_key(seed), np.arange(rows.start, rows.stop))

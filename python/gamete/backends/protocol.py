@@ -16,6 +16,9 @@ class Engine(Protocol):
     def activate(self, runs: ndarray, /) -> None:
         """Chooses the runs that take part, in ascending order."""
 
+    def record_in(self, history: ndarray, /) -> None:
+        """Commits write summaries at [generation, run] or, if not tracked, add to [generation]."""
+
     def breed(self, stages: int, /) -> None:
         """Runs these stages; the brood holds what earlier ones left."""
 

@@ -46,7 +46,7 @@ class Plan(NamedTuple):
     constrained: bool
     distinct: bool
     screened: bool  # If not, every row is scored in place and copies are not looked for.
-    measures_diversity: bool
+    tracked: bool  # Each run has its own history, with diversity; if not, only sums are kept.
 
     @property
     def offspring(self) -> int:
@@ -173,5 +173,3 @@ class Brood:
         # Offspring, then members, best first.
         ordered = 0 if plan.survival == "generational" else 2 * plan.population
         self.order = np.zeros((runs, ordered), np.int64)
-        # The active runs' summaries, summed.
-        self.totals = np.zeros(3 * plan.objectives + 2)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gamete.algorithms.stage import Stage
-from gamete.backends.keys import seed_key, subkeys
+from gamete.backends.keys import run_keys
 from gamete.backends.state import Plan, Recipe, State
 from gamete.engine import adaptation
 from gamete.engine.setup import Setup
@@ -43,13 +43,13 @@ def new_state(setup: Setup, units: range) -> State:
         len(units) * setup.bytes_per_unit(stage),
         f"population {stage.population:,} in {len(units):,} run(s)",
     )
-    rows = np.arange(units.start * setup.members, units.stop * setup.members)
+    rows = range(units.start * setup.members, units.stop * setup.members)
     recipes = max(len(stage.recipes) for stage in setup.stages)
     state = State.start(
-        subkeys(seed_key(setup.seed), rows), plan_of(setup, stage, False), recipes * (recipes > 1)
+        run_keys(setup.seed, rows), plan_of(setup, stage, False), recipes * (recipes > 1)
     )
     if recipes > 1:
-        adaptation.forget(stage, state, rows - rows[0])
+        adaptation.forget(stage, state, np.arange(len(rows)))
     return state
 
 

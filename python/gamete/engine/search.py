@@ -64,19 +64,18 @@ class Search:
 
     def tell(self, scores: np.ndarray | None, violations: np.ndarray | None) -> None:
         try:
-            if self.plan.survival == "external":
+            if self._by_directions:
                 self.engine.absorb(scores, violations)
                 order_by_directions(self.backend, self.plan, self.state, self.brood, self.active)
                 improved = self.engine.commit()
             else:
                 improved = self.engine.tell(scores, violations)
-            self._record()
+            self.generation += 1
             if improved and self._watches_target:
                 self._retire_winners()
         except BaseException:
             # Ctrl-C may land just after a commit.
-            if self.state.generation[self.active].max(initial=0) > self.generation:
-                self._record()
+            self.generation = int(self.state.generation[self.active].max(initial=self.generation))
             self.due = 0
             raise
 
@@ -91,15 +90,6 @@ class Search:
     def stop(self, reason: Reason) -> None:
         self.reasons[self.reasons == 0] = reason
         self.due = 0
-
-    def _record(self) -> None:
-        if not self.tracked:
-            self.history[self.generation] += self.brood.totals
-        elif self.in_step:
-            self.history[self.generation] = self.state.summary
-        else:
-            self.history[self.generation, self.active] = self.state.summary[self.active]
-        self.generation += 1
 
     def _retire_winners(self) -> None:
         """The target's part of a review, on its own because it can end runs at any time."""
@@ -175,6 +165,7 @@ class Search:
             self._variation = Variation(setup, self.backend, stage, self.plan, state, self.brood)
         self.generation, self.epoch_end = now, min(end, now + max(now, 128))
         self._reserve_history(self.epoch_end)
+        self.engine.record_in(self.history)
         next_look = now - now % adaptation.INTERVAL + adaptation.INTERVAL
         self.due = min(self.epoch_end, next_look if adaptation.adapts(stage) else NEVER)
 
@@ -190,7 +181,7 @@ class Search:
         )
         reshaping.make_room(self.state, stage.population)
         self.plan = plan_of(self.setup, stage, self.tracked)
-        self.width = self.plan.width
+        self.width, self._by_directions = self.plan.width, self.plan.survival == "external"
         self.brood = Brood(self.plan, len(self.state.keys))
         self.engine = self.backend.engine(self.plan, self.state, self.brood)
         self.stage = stage

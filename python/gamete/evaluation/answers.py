@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,28 @@ def scores_of(
         )
         raise ValueError(f"{source} {got}; expected {expected}{hint}")
     return values
+
+
+def _plain_row(answer: Any) -> Sequence[float] | None:
+    """The usual forms of several numbers, without the microseconds that an array's checks take."""
+    if type(answer) is np.ndarray:
+        return answer.tolist() if answer.ndim == 1 and answer.dtype.kind in "iuf" else None
+    plain = type(answer) in (tuple, list) and PLAIN_NUMBERS.issuperset(map(type, answer))
+    return answer if plain else None
+
+
+def scores_of_one(objectives: int, answer: Any) -> Iterable[float]:
+    row = _plain_row(answer)
+    if row is not None and 1 < len(row) == objectives:
+        return row
+    return scores_of(answer, None, objectives).flat
+
+
+def violation_of_one(answer: Any) -> Iterable[float]:
+    row = _plain_row(answer)
+    if row is None:
+        return violations_of(answer, None).flat
+    return (sum([float(value) for value in row if not value <= 0]),)
 
 
 def _holds_boolean(answer: Any) -> bool:

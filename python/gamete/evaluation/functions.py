@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import array
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from gamete import backends
-from gamete.evaluation.answers import PLAIN_NUMBERS, scores_of, violations_of
+from gamete.evaluation.answers import (
+    PLAIN_NUMBERS,
+    scores_of,
+    scores_of_one,
+    violation_of_one,
+    violations_of,
+)
 from gamete.spaces import Space
 from gamete.spaces.base import Reader
 
@@ -44,9 +51,8 @@ class Functions:
         count = len(genomes if chosen is None else chosen)
         scores = violations = None
         if self._fitness and not self._vectorized:
-            check = functools.partial(scores_of, count=None, objectives=self._objectives)
-            plain = PLAIN_NUMBERS if self._objectives == 1 else frozenset()
-            scores = self._one_by_one(self._fitness, plain, check, genomes, chosen)
+            checked = functools.partial(scores_of_one, self._objectives)
+            scores = self._one_by_one(self._fitness, checked, self._objectives, genomes, chosen)
         elif self._fitness:
             answer = self._fitness(self._read(genomes, chosen))
             if self._joint:
@@ -57,29 +63,32 @@ class Functions:
             if self._vectorized:
                 values = self._constraints(self._read(genomes, chosen))
             else:
-                check = functools.partial(violations_of, count=None)
-                values = self._one_by_one(self._constraints, PLAIN_NUMBERS, check, genomes, chosen)
+                values = self._one_by_one(self._constraints, violation_of_one, 1, genomes, chosen)
             violations = violations_of(values, count) + (0 if violations is None else violations)
         return scores, violations
 
     def _one_by_one(
         self,
         function: Callable[[Any], Any],
-        plain: frozenset[type],
-        check: Callable[[Any], Any],
+        checked: Callable[[Any], Iterable[float]],
+        width: int,
         genomes: np.ndarray,
         chosen: np.ndarray | None,
     ) -> np.ndarray:
-        answers: list[Any] = []
+        answers, plain = array.array("d"), PLAIN_NUMBERS if width == 1 else frozenset()
+        append = answers.append
         try:
             for genome in self._space.split(self._read(genomes, chosen)):
                 answer = function(genome)
-                answers.append(answer if type(answer) in plain else check(answer))
+                if type(answer) in plain:
+                    append(answer)
+                else:
+                    answers.extend(checked(answer))
         except Exception as error:
             # Read again, since the function may have written to its copy.
-            row = len(answers) if chosen is None else chosen[len(answers)]
+            row = len(answers) // width if chosen is None else chosen[len(answers) // width]
             culprit = self._space.split(self._read(genomes, np.array([row], np.int64)))[0]
             with np.printoptions(floatmode="unique"):
                 error.add_note(f"while evaluating the genome {culprit!r}")
             raise
-        return np.array(answers, np.float64)
+        return np.frombuffer(answers).reshape((-1, width) if width > 1 else -1)

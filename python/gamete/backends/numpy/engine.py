@@ -24,6 +24,9 @@ class Engine:
     def activate(self, runs: np.ndarray, /) -> None:
         self._active = runs.copy()
 
+    def record_in(self, history: np.ndarray, /) -> None:
+        self._history = history
+
     def breed(self, stages: int, /) -> None:
         breeding.breed(self._plan, self._state, self._brood, self._active, stages)
 
@@ -222,9 +225,12 @@ class Engine:
             archives = plan.survival != "generational" and not plan.noisy
             summary[:, 0] = state.best_score[runs] if archives else scores[leaders][:, 0]
         summary[:, -2] = state.evaluations[runs]
-        if plan.measures_diversity:
+        if plan.tracked:
             summary[:, -1] = diversity_of(plan.layout, state.genomes[:, : plan.population], runs)
         state.summary[runs] = summary
-        with np.errstate(all="ignore"):
-            self._brood.totals[:] = summary.sum(axis=0)
+        if plan.tracked:
+            self._history[now, runs] = summary
+        else:
+            with np.errstate(all="ignore"):
+                self._history[now[0]] += summary.sum(axis=0)
         return len(better)

@@ -10,7 +10,16 @@ import numpy as np
 
 from gamete.backends.layout import Layout
 from gamete.backends.numpy import numbers, permutations
-from gamete.backends.numpy.random import LOW_HALF, Purpose, below, draw, draws, happens, row_keys, unit
+from gamete.backends.numpy.random import (
+    LOW_HALF,
+    Purpose,
+    below,
+    draw,
+    draws,
+    happens,
+    row_keys,
+    unit,
+)
 
 _MOST_HITS = 28
 
