@@ -92,7 +92,7 @@ def test_kernels_agree_with_the_slow_simulator(build, shape, start):
     st.integers(1, 20),
     st.integers(1, 300),
     st.floats(0, 1),
-    st.sampled_from([1, 2, 7, 63, 64, 65, 100, 129, 511, 513, 1100]),
+    st.sampled_from([1, 2, 7, 30, 63, 64, 65, 100, 129, 511, 513, 600, 1100]),
     st.integers(1, 11),
     st.data(),
 )

@@ -301,7 +301,7 @@ bool breed(const Generation& generation, unsigned stages, Crew& crew) {
   if (stages & kSelect && plan.selection.kind != Selection::Kind::tournament) {
     spin_wheels(generation, keys, crew);
   }
-  const double per_word = plan.layout.family == Family::bits ? 1 : 4;
+  const double per_word = plan.layout.gene_bits <= 16 ? 0.7 : 3;
   const double nanoseconds =
       (words == 1 ? 8 : 40) + per_word * double(words) + double(plan.selection.size);
   crew.share(runs * plan.pairs(), nanoseconds, [&](size_t begin, size_t end, Worker& worker) {

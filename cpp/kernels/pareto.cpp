@@ -8,6 +8,14 @@
 namespace gamete {
 namespace {
 
+// The length of the prefix that `holds`, by a binary search with no branch to mispredict.
+template <class Holds>
+GAMETE_INLINE size_t count_while(size_t size, Holds holds) {
+  size_t count = 0;
+  for (size_t span = size + 1; span > 1; span -= span / 2) count += size_t{holds(count + span / 2 - 1)} * (span / 2);
+  return count;
+}
+
 // Rows arrive in lexicographic order, so a later one never dominates an earlier one, the first
 // objective needs no test, and a binary search finds the front (Zhang, Tian, Cheng and Jin, 2015).
 // With two objectives, a front's last member speaks for all of it.
@@ -16,10 +24,7 @@ class TwoObjectiveFronts {
   TwoObjectiveFronts(size_t count, Frame& frame) : lowest_(frame.take<double>(count)) {}
 
   size_t add(const double* costs) {
-    size_t front = 0;
-    for (size_t span = size_ + 1; span > 1; span -= span / 2) {
-      front += lowest_[front + span / 2 - 1] <= costs[1] ? span / 2 : 0;
-    }
+    const size_t front = count_while(size_, [&](size_t i) { return lowest_[i] <= costs[1]; });
     size_ = std::max(size_, front + 1);
     lowest_[front] = costs[1];
     return front;
@@ -30,42 +35,72 @@ class TwoObjectiveFronts {
   size_t size_ = 0;
 };
 
-class GeneralFronts {
+// With three, what matters of a front is a staircase: the second cost rises, and the third falls.
+class Staircase {
  public:
-  GeneralFronts(size_t objectives, Worker& worker) : rest_(objectives - 1), worker_(worker) {}
+  explicit Staircase(size_t) {}
 
-  size_t add(const double* costs) {
-    const auto found =
-        std::partition_point(fronts_.begin(), fronts_.end(),
-                             [&](const Front& front) { return dominates(front, costs + 1); });
-    const auto index = size_t(found - fronts_.begin());
-    Front& front = found == fronts_.end() ? fronts_.emplace_back() : *found;
-    if (front.size % kLanes == 0) front.blocks.resize(front.blocks.size() + rest_ * kLanes, kNaN);
-    double* block = front.blocks.data() + front.size / kLanes * rest_ * kLanes;
-    for (size_t k = 0; k < rest_; ++k) block[k * kLanes + front.size % kLanes] = costs[k + 1];
-    if (++front.size % 1024 == 0) worker_.check_interrupt();
-    return index;
+  bool dominates(const double* costs) const {
+    const size_t reached = steps_up_to(costs[0]);
+    return reached && steps_[reached - 1].second <= costs[1];
+  }
+
+  void add(const double* costs) {
+    const auto first = steps_.begin() + ptrdiff_t(steps_up_to(costs[0]));
+    const auto end = std::find_if(first, steps_.end(), [&](const auto& step) { return step.second < costs[1]; });
+    steps_.emplace(steps_.erase(first, end), costs[0], costs[1]);
   }
 
  private:
-  // Blocks of a vector per objective, a member to a lane.
-  struct Front {
-    std::vector<double> blocks;
-    size_t size = 0;
-  };
+  size_t steps_up_to(double cost) const {
+    return count_while(steps_.size(), [&](size_t i) { return steps_[i].first <= cost; });
+  }
 
-  bool dominates(const Front& front, const double* costs) const {
-    for (size_t block = divide_up(front.size, kLanes); block-- > 0;) {
+  std::vector<std::pair<double, double>> steps_;
+};
+
+// With more, every member counts. Blocks have a vector per objective, and a member to a lane.
+class Blocks {
+ public:
+  explicit Blocks(size_t objectives) : objectives_(objectives) {}
+
+  bool dominates(const double* costs) const {
+    for (size_t block = divide_up(size_, kLanes); block-- > 0;) {
       unsigned no_worse = ~0u;
-      for (size_t k = 0; k < rest_; ++k) {
-        no_worse &= bits_of(load<F64>(&front.blocks[(block * rest_ + k) * kLanes]) <= costs[k]);
+      for (size_t k = 0; k < objectives_; ++k) {
+        no_worse &= bits_of(load<F64>(&blocks_[(block * objectives_ + k) * kLanes]) <= costs[k]);
       }
       if (no_worse) return true;
     }
     return false;
   }
 
-  size_t rest_;
+  void add(const double* costs) {
+    if (size_ % kLanes == 0) blocks_.resize(blocks_.size() + objectives_ * kLanes, kNaN);
+    double* block = blocks_.data() + size_ / kLanes * objectives_ * kLanes;
+    for (size_t k = 0; k < objectives_; ++k) block[k * kLanes + size_ % kLanes] = costs[k];
+    ++size_;
+  }
+
+ private:
+  size_t objectives_, size_ = 0;
+  std::vector<double> blocks_;
+};
+
+template <class Front>
+class GeneralFronts {
+ public:
+  GeneralFronts(size_t objectives, Worker& worker) : rest_(objectives - 1), worker_(worker) {}
+
+  size_t add(const double* costs) {
+    const size_t index = count_while(fronts_.size(), [&](size_t i) { return fronts_[i].dominates(costs + 1); });
+    (index == fronts_.size() ? fronts_.emplace_back(rest_) : fronts_[index]).add(costs + 1);
+    if (++added_ % 1024 == 0) worker_.check_interrupt();
+    return index;
+  }
+
+ private:
+  size_t rest_, added_ = 0;
   Worker& worker_;
   std::vector<Front> fronts_;
 };
@@ -122,7 +157,7 @@ void find_fronts(const Points& points, const i64* by_first, i64* fronts, Worker&
   break_ties(points, order, feasible, worker);
   i64 used = objectives == 2
                  ? place(TwoObjectiveFronts(count, frame), points, order, feasible, fronts)
-                 : place(GeneralFronts(objectives, worker), points, order, feasible, fronts);
+                 : objectives == 3 ? place(GeneralFronts<Staircase>(objectives, worker), points, order, feasible, fronts) : place(GeneralFronts<Blocks>(objectives, worker), points, order, feasible, fronts);
   for (size_t i = feasible; i < count; ++i) {
     used += i == feasible || violations[order[i]] > violations[order[i - 1]];
     fronts[order[i]] = used - 1;

@@ -11,71 +11,98 @@ namespace {
 // Strategies are compiled, and their repeats found, this many at a time.
 constexpr size_t kBatch = 4096;
 
-U64 first_sessions(size_t count) {
-  U64 lanes{};
-  for (size_t lane = 0; lane < kLanes; ++lane) {
-    lanes[lane] = low_bits(count - std::min(count, 64 * lane));
-  }
-  return lanes;
+U64 lanes_below(size_t count) {
+  return by_lane<U64>([&](size_t lane) { return low_bits(count - std::min(count, 64 * lane)); });
 }
 
-template <size_t kSide>
-__attribute__((noinline)) void walk(const Rules& rules, const Worlds& worlds, const Policy& policy,
-                                    U64* cans, U64 lanes, Tally (&tallies)[kEvents]) {
-  typename Walk<kSide>::Notes notes;
+template <size_t kSide, class Actor>
+__attribute__((noinline)) void walk_on(const Rules& rules, const Worlds& worlds, const Actor& actor,
+                                       U64* cans, U64 lanes, Tally (&tallies)[kEvents]) {
+  typename Walk<kSide, Actor>::Notes notes;
   notes.cans = cans;
-  Walk<kSide>(rules, worlds, policy, notes).run(lanes, tallies);
+  Walk<kSide, Actor>(rules, worlds, actor, notes).run(lanes, tallies);
 }
 
-void play_batch(const Rules& rules, const Sessions& sessions, const u8* strategies, size_t count,
-                bool per_session, i64* events, Crew& crew) {
-  std::map<Policy, size_t> first_with;
-  std::vector<size_t> original(count);
-  std::vector<const std::pair<const Policy, size_t>*> distinct;
-  for (size_t i = 0; i < count; ++i) {
-    const auto [entry, added] = first_with.try_emplace({strategies + i * kSituations, rules}, i);
-    original[i] = entry->second;
-    if (added) distinct.push_back(&*entry);
+// The usual grid has its loops written out.
+template <class Actor>
+auto walk_for(const Rules& rules) {
+  return rules.rows == 10 && rules.columns == 10 ? walk_on<10, Actor> : walk_on<0, Actor>;
+}
+
+class Batch {
+ public:
+  Batch(const Rules& rules, const Sessions& sessions, const u8* strategies, size_t count, bool per_session, i64* events)
+      : rules_(rules), sessions_(sessions), per_session_(per_session), stride_(kEvents * (per_session ? sessions.count : 1)),
+        events_(events), original_(count) {
+    for (size_t i = 0; i < count; ++i) {
+      const auto [entry, added] = first_with_.try_emplace({strategies + i * kSituations, rules}, i);
+      original_[i] = entry->second;
+      if (added) distinct_.push_back(&*entry);
+    }
   }
 
-  const size_t stride = kEvents * (per_session ? sessions.count : 1);
-  const size_t cells = padded(rules.rows) * padded(rules.columns);
-  const size_t blocks = divide_up(sessions.count, kSessionsPerBlock);
-  const auto play_one = rules.rows == 10 && rules.columns == 10 ? walk<10> : walk<0>;
-  std::fill_n(events, count * stride, 0);
+  void play(Crew& crew) {
+    std::fill_n(events_, original_.size() * stride_, 0);
+    const size_t rest = sessions_.count % kSessionsPerBlock;
+    const size_t shared = rest <= kSessionsPerBlock / 4 && distinct_.size() > 2 ? rest : 0;
+    play_sessions(0, sessions_.count - shared, kSessionsPerBlock, crew);
+    play_sessions(sessions_.count - shared, sessions_.count, std::bit_ceil(shared), crew);
+    for (size_t i = 0; i < original_.size(); ++i) {
+      if (original_[i] != i) std::copy_n(events_ + original_[i] * stride_, stride_, events_ + i * stride_);
+    }
+  }
 
-  // Understating the cost keeps the chunks long enough to pay for their worlds.
-  const double nanoseconds = double(rules.steps * (cells + 100)) / 6;
-  crew.share(blocks * distinct.size(), nanoseconds, [&](size_t begin, size_t end, Worker& worker) {
-    Frame frame(worker);
-    Worlds worlds(rules, frame);
-    U64* cans = frame.take<U64>(cells);
-    for (size_t task = begin; task < end; ++task) {
-      const size_t first = task / distinct.size() * kSessionsPerBlock;
-      const size_t played = std::min(kSessionsPerBlock, sessions.count - first);
-      const auto& [policy, strategy] = *distinct[task % distinct.size()];
-      if (task == begin || task % distinct.size() == 0) {
-        worlds.generate(sessions.key, sessions.first + first);
+ private:
+  using Player = const std::pair<const Policy, size_t>*;
+
+  // Each strategy takes `width` of a vector's lanes.
+  void play_sessions(size_t from, size_t to, size_t width, Crew& crew) const {
+    const size_t together = kSessionsPerBlock / width, teams = divide_up(distinct_.size(), together);
+    const size_t cells = padded(rules_.rows) * padded(rules_.columns);
+    // Understating the cost keeps the chunks long enough to pay for their worlds.
+    const double nanoseconds = double(rules_.steps * (cells + 100) + 1000 * (together - 1)) / 6;
+    crew.share(divide_up(to - from, width) * teams, nanoseconds, [&](size_t begin, size_t end, Worker& worker) {
+      Frame frame(worker);
+      Worlds worlds(rules_, frame);
+      U64* const cans = frame.take<U64>(cells);
+      for (size_t task = begin; task < end; ++task) {
+        const size_t first = from + task / teams * width, team = task % teams * together;
+        if (task == begin || team == 0) worlds.generate(sessions_.key, sessions_.first + first, width);
+        play_block({&distinct_[team], std::min(together, distinct_.size() - team)}, worlds, cans, first, std::min(width, to - first), width);
       }
-      const U64 lanes = first_sessions(played);
-      Tally tallies[kEvents] = {Tally(rules.steps), Tally(rules.steps), Tally(rules.steps)};
-      play_one(rules, worlds, policy, cans, lanes, tallies);
+    });
+  }
+
+  void play_block(std::span<const Player> players, const Worlds& worlds, U64* cans, size_t first, size_t played, size_t width) const {
+    const auto lanes_of = [&](size_t i) { return lanes_below(i * width + played) & ~lanes_below(i * width); };
+    Tally tallies[kEvents] = {Tally(rules_.steps), Tally(rules_.steps), Tally(rules_.steps)};
+    if (players.size() == 1) {
+      walk_for<Policy>(rules_)(rules_, worlds, players[0]->first, cans, lanes_of(0), tallies);
+    } else {
+      Team team;
+      for (size_t i = 0; i < players.size(); ++i) team.add(players[i]->first, lanes_of(i));
+      walk_for<Team>(rules_)(rules_, worlds, team, cans, ~U64{}, tallies);
+    }
+    for (size_t i = 0; i < players.size(); ++i) {
       for (size_t event = 0; event < kEvents; ++event) {
-        i64* counts = events + strategy * stride + event;
-        if (!per_session) {
-          __atomic_fetch_add(counts, tallies[event].total(lanes), __ATOMIC_RELAXED);
-          continue;
-        }
-        for (size_t lane = 0; lane < played; ++lane) {
-          counts[(first + lane) * kEvents] = tallies[event].of_lane(lane);
+        i64* const counts = events_ + players[i]->second * stride_ + event;
+        if (!per_session_) __atomic_fetch_add(counts, tallies[event].total(lanes_of(i)), __ATOMIC_RELAXED);
+        for (size_t lane = 0; per_session_ && lane < played; ++lane) {
+          counts[(first + lane) * kEvents] = tallies[event].of_lane(i * width + lane);
         }
       }
     }
-  });
-  for (size_t i = 0; i < count; ++i) {
-    if (original[i] != i) std::copy_n(events + original[i] * stride, stride, events + i * stride);
   }
-}
+
+  const Rules& rules_;
+  const Sessions& sessions_;
+  const bool per_session_;
+  const size_t stride_;
+  i64* const events_;
+  std::map<Policy, size_t> first_with_;
+  std::vector<size_t> original_;
+  std::vector<Player> distinct_;
+};
 
 }  // namespace
 
@@ -83,8 +110,8 @@ void play(const Rules& rules, const Sessions& sessions, const u8* strategies, si
           bool per_session, i64* events, Crew& crew) {
   const size_t stride = kEvents * (per_session ? sessions.count : 1);
   for (size_t first = 0; first < count; first += kBatch) {
-    play_batch(rules, sessions, strategies + first * kSituations, std::min(kBatch, count - first),
-               per_session, events + first * stride, crew);
+    Batch(rules, sessions, strategies + first * kSituations, std::min(kBatch, count - first),
+               per_session, events + first * stride).play(crew);
     crew.caller.check_interrupt();
   }
 }

@@ -25,7 +25,37 @@ struct Action {
   U64 low, high, walks;
 };
 
+inline constexpr size_t kLeaves = 32;
+
+// Each of an action's bits is a tree over five of the seven inputs, whose leaves are functions of
+// the other two. As an exclusive-or of products, a node is a ^ (x & b): cheaper than a choice.
+template <size_t kDepth, class Leaf>
+GAMETE_INLINE U64 tree(size_t first, const U64* inputs, Leaf leaf) {
+  if constexpr (kDepth == 0) {
+    return leaf(first);
+  } else {
+    const U64 constant = tree<kDepth - 1>(first, inputs, leaf);
+    const U64 slope = tree<kDepth - 1>(first + (1 << (kDepth - 1)), inputs, leaf);
+    return pinned(GAMETE_LOGIC(constant, inputs[kDepth - 1], slope, a ^ (b & c)));
+  }
+}
+
+template <class Leaves, class Value>
+GAMETE_INLINE Action decide(const Leaves& by_bit, const Axis& vertical, const Axis& horizontal, Value value) {
+  const U64 inputs[5] = {horizontal.first, horizontal.at_wall, vertical.second, vertical.first,
+                         vertical.at_wall};
+  Action action{};
+#pragma GCC unroll 1
+  for (const auto& leaves : by_bit) {
+    const auto leaf = [&](size_t i) GAMETE_INLINE_LAMBDA { return value(leaves[i]); };
+    action = {action.high, action.walks, tree<5>(0, inputs, leaf)};
+  }
+  return action;
+}
+
 class Policy {
+  friend class Team;
+
  public:
   Policy(const u8* strategy, const Rules& rules) {
     constexpr u8 kCodes[kActions] = {4, 5, 6, 7, 2, 1, 0};
@@ -37,7 +67,6 @@ class Policy {
         leaves_[bit][seen >> 2] |= u16((code >> bit & 1) * sizeof(U64) << (seen & 3));
       }
     }
-    // As an exclusive-or of products, each node of the tree is a ^ (x & b): cheaper than a choice.
     for (auto& leaves : leaves_) {
       for (size_t half = 1; half < kLeaves; half *= 2) {
         for (size_t i = 0; i < kLeaves; ++i) {
@@ -79,19 +108,12 @@ class Policy {
   GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here,
                            Functions& space) const {
     const U64* functions = space.of(horizontal.second, here);
-    const U64 inputs[5] = {horizontal.first, horizontal.at_wall, vertical.second, vertical.first,
-                           vertical.at_wall};
-    Action action{};
-#pragma GCC unroll 1
-    for (const auto& leaves : leaves_) {
-      action = {action.high, action.walks, tree<5>(leaves.data(), functions, inputs)};
-    }
-    return action;
+    return decide(leaves_, vertical, horizontal, [&](u16 leaf) GAMETE_INLINE_LAMBDA {
+      return load(reinterpret_cast<const char*>(functions) + leaf);
+    });
   }
 
  private:
-  static constexpr size_t kLeaves = 32;
-
   // The two base-3 digits that an Axis's bits stand for.
   static size_t axis_digits(size_t bits, size_t length) {
     constexpr size_t kWall = 2;
@@ -101,19 +123,30 @@ class Policy {
     return first ? 3 * second + kWall : 3 * kWall + second;
   }
 
-  template <size_t kDepth>
-  static GAMETE_INLINE U64 tree(const u16* leaves, const U64* functions, const U64* inputs) {
-    if constexpr (kDepth == 0) {
-      return load(reinterpret_cast<const char*>(functions) + *leaves);
-    } else {
-      const U64 constant = tree<kDepth - 1>(leaves, functions, inputs);
-      const U64 slope = tree<kDepth - 1>(leaves + (1 << (kDepth - 1)), functions, inputs);
-      return pinned(GAMETE_LOGIC(constant, inputs[kDepth - 1], slope, a ^ (b & c)));
+  // Byte offsets into the table of functions.
+  std::array<std::array<u16, kLeaves>, 3> leaves_{};
+};
+
+// Several strategies in one vector, for sessions too few to fill it. A step costs twice as much.
+class Team {
+ public:
+  void add(const Policy& policy, U64 lanes) {
+    for (size_t bit = 0; bit < 3; ++bit) {
+      for (size_t leaf = 0; leaf < kLeaves; ++leaf) {
+        const u64 truths = policy.leaves_[bit][leaf] / sizeof(U64);
+        for (size_t k = 0; k < 4; ++k) leaves_[bit][leaf][k] |= lanes & (0 - (truths >> k & 1));
+      }
     }
   }
 
-  // Byte offsets into the table of functions.
-  std::array<std::array<u16, kLeaves>, 3> leaves_{};
+  GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here, Policy::Functions&) const {
+    return decide(leaves_, vertical, horizontal, [&](const U64(&truths)[4]) GAMETE_INLINE_LAMBDA {
+      return choose(horizontal.second, choose(here, truths[3], truths[2]), choose(here, truths[1], truths[0]));
+    });
+  }
+
+ private:
+  U64 leaves_[3][kLeaves][4] = {};
 };
 
 }  // namespace gamete::robby

@@ -1,4 +1,4 @@
-// One strategy's walk through a block of worlds, bit-sliced: a vector per cell, a bit per world.
+// A Policy's or a Team's walk through a block of worlds, bit-sliced: a vector per cell, a bit per world.
 #pragma once
 
 #include "kernels/robby_coordinate.hpp"
@@ -8,7 +8,7 @@
 
 namespace gamete::robby {
 
-template <size_t kSide>
+template <size_t kSide, class Actor>
 class Walk {
  public:
   // Arrays that live in memory, apart from the state that should stay in registers.
@@ -18,7 +18,7 @@ class Walk {
     U64* cans;
   };
 
-  GAMETE_INLINE Walk(const Rules& rules, const Worlds& worlds, const Policy& policy, Notes& notes)
+  GAMETE_INLINE Walk(const Rules& rules, const Worlds& worlds, const Actor& policy, Notes& notes)
       : row_(rules.rows, worlds.start_row),
         column_(rules.columns, worlds.start_column),
         notes_(notes),
@@ -143,7 +143,7 @@ class Walk {
   Coordinate<kSide> row_, column_;
   Notes& notes_;
   const U64* moves_;
-  const Policy& policy_;
+  const Actor& policy_;
   size_t steps_;
 };
 

@@ -1,6 +1,8 @@
 // One vector's worth of sessions, a bit lane each, as they stand before the first step.
 #pragma once
 
+#include <span>
+
 #include "kernels/robby_coordinate.hpp"
 #include "support/random.hpp"
 
@@ -18,8 +20,9 @@ class Worlds {
         rules_(rules) {}
 
   // Each 64 sessions have a key of their own, so the worlds do not depend on the vector width.
-  void generate(u64 key, size_t first_session) {
-    const U64 keys = row_keys(key, first_session / 64);
+  // They repeat every `width` lanes, a power of two.
+  void generate(u64 key, size_t first_session, size_t width) {
+    const U64 keys = row_key(key, first_session / 64) + (lane_numbers() & (width - 1) / 64) * kRowStep;
     for (size_t row = 0; row < rules_.rows; ++row) {
       for (size_t column = 0; column < rules_.columns; ++column) {
         cans[column * padded(rules_.rows) + row] = scatter(keys, row * rules_.columns + column);
@@ -27,6 +30,11 @@ class Worlds {
     }
     for (size_t i = 0; i < 2 * rules_.steps; ++i) moves[i] = draw(keys, Purpose::moves, i);
     place(keys);
+    if (width >= 64) return;
+    for (const auto& words : {std::span(cans, padded(rules_.rows) * padded(rules_.columns)), std::span(start_row, rules_.rows),
+          std::span(start_column, rules_.columns), std::span(moves, 2 * rules_.steps)}) {
+      for (U64& word : words) word = (word & low_bits(width)) * (~u64{0} / low_bits(width));
+    }
   }
 
   // Column by column, the order in which they are read.
