@@ -15,7 +15,7 @@ struct Segment {
 
 bool finds_copies(const Plan& plan, unsigned stages) {
   return stages == (kSelect | kCross | kMutate) && plan.screened && !plan.noisy && !plan.distinct &&
-         !plan.layout.fits_lane() && !plan.recipes[0].mutation.per_population;
+         !plan.recipes[0].mutation.per_population;
 }
 
 static_assert(Layout::kLargestChunk <= Tournament::kMostPairs);
@@ -206,6 +206,9 @@ class Breeder {
 
   void vary_lanes(size_t count, Scratch& scratch) {
     const auto& [crossover, mutation] = plan_.recipes[0];
+    if (finds_copies(plan_, stages_)) {
+      for (size_t side = 0; side < 2; ++side) copy_words(parents_[side], lanes_[side], round_up(count, kLanes));
+    }
     cross_lanes(crossover, plan_.layout, lanes_[0], lanes_[1], keys_, count);
     for (size_t side = 0; side <= plan_.siblings() && stages_ & kMutate; ++side) {
       mutate_lanes(mutation, plan_.layout, lanes_[side], keys_, count, side * pairs_, scratch);
@@ -214,14 +217,23 @@ class Breeder {
 
   void deliver_lanes(std::span<const Segment> chunk) const {
     const size_t pairs = pairs_, seconds = plan_.offspring() - pairs, width = width_;
-    const u64 *const lefts = lanes_[0], *const rights = lanes_[1];
     u64* const genomes = brood_.genomes;
+    i64* const origins = finds_copies(plan_, stages_) ? brood_.origins : nullptr;
     for (const auto [slot, run, first, count, at] : chunk) {
-      u64* const children = genomes + slot * width + first;
-      const size_t siblings = std::min(count, seconds - std::min(seconds, first));
-      for (size_t i = 0; i < count; i += kLanes) {
-        store_first(children + i, load(lefts + at + i), count - i);
-        store_first(children + pairs + i, load(rights + at + i), siblings - std::min(siblings, i));
+      const i64* const mates = brood_.mates + slot * 2 * pairs + first;
+      const size_t wanted[2] = {count, std::min(count, seconds - std::min(seconds, first))};
+      for (size_t side = 0; side < 2; ++side) {
+        const size_t row = slot * width + side * pairs + first;
+        for (size_t i = 0; i < wanted[side]; i += kLanes) {
+          const U64 children = load(lanes_[side] + at + i);
+          store_first(genomes + row + i, children, wanted[side] - i);
+          if (!origins) continue;
+          const auto if_copied = [&](size_t parent) GAMETE_INLINE_LAMBDA {
+            return (Mask)load_first(mates + parent * pairs + i, count - i) | (children != load(parents_[parent] + at + i));
+          };
+          const Mask left = if_copied(0), right = if_copied(1);
+          store_first(origins + row + i, left > right ? left : right, wanted[side] - i);
+        }
       }
     }
   }
@@ -238,7 +250,7 @@ class Breeder {
 
   static constexpr size_t kRoom = Layout::kLargestChunk + kWidestVector;
   Segment segments_[Layout::kLargestChunk];
-  alignas(64) u64 keys_[kRoom], lanes_[2][kRoom];
+  alignas(64) u64 keys_[kRoom], lanes_[2][kRoom], parents_[2][kRoom];
   struct alignas(64) {
     const u64 *parents[2][kRoom], *populations[kRoom];
     u64* children[2][kRoom];

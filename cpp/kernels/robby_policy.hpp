@@ -28,7 +28,7 @@ struct Action {
 inline constexpr size_t kLeaves = 32;
 
 // Each of an action's bits is a tree over five of the seven inputs, whose leaves are functions of
-// the other two. As an exclusive-or of products, a node is a ^ (x & b): cheaper than a choice.
+// the two that say whether he is at a wall. As an exclusive-or of products, a node is a ^ (x & b): cheaper than a choice.
 template <size_t kDepth, class Leaf>
 GAMETE_INLINE U64 tree(size_t first, const U64* inputs, Leaf leaf) {
   if constexpr (kDepth == 0) {
@@ -41,9 +41,8 @@ GAMETE_INLINE U64 tree(size_t first, const U64* inputs, Leaf leaf) {
 }
 
 template <class Leaves, class Value>
-GAMETE_INLINE Action decide(const Leaves& by_bit, const Axis& vertical, const Axis& horizontal, Value value) {
-  const U64 inputs[5] = {horizontal.first, horizontal.at_wall, vertical.second, vertical.first,
-                         vertical.at_wall};
+GAMETE_INLINE Action decide(const Leaves& by_bit, const Axis& vertical, const Axis& horizontal, U64 here, Value value) {
+  const U64 inputs[5] = {here, horizontal.second, horizontal.first, vertical.second, vertical.first};
   Action action{};
 #pragma GCC unroll 1
   for (const auto& leaves : by_bit) {
@@ -60,11 +59,12 @@ class Policy {
   Policy(const u8* strategy, const Rules& rules) {
     constexpr u8 kCodes[kActions] = {4, 5, 6, 7, 2, 1, 0};
     for (size_t seen = 0; seen < 128; ++seen) {
-      const size_t situation = 27 * axis_digits(seen >> 4, rules.rows) +
-                               3 * axis_digits(seen >> 1 & 7, rules.columns) + (seen & 1);
+      const size_t leaf = seen / 4, walls = seen % 4;
+      const size_t situation = 27 * axis_digits(walls >> 1, leaf >> 3, rules.rows) +
+                               3 * axis_digits(walls & 1, leaf >> 1 & 3, rules.columns) + (leaf & 1);
       const u8 code = kCodes[strategy[situation]];
       for (size_t bit = 0; bit < 3; ++bit) {
-        leaves_[bit][seen >> 2] |= u16((code >> bit & 1) * sizeof(U64) << (seen & 3));
+        leaves_[bit][leaf] |= u16((code >> bit & 1) * sizeof(U64) << walls);
       }
     }
     for (auto& leaves : leaves_) {
@@ -79,13 +79,14 @@ class Policy {
   // Strategies that agree on every situation of this grid compare equal.
   auto operator<=>(const Policy&) const = default;
 
-  // The tree's leaves: the 16 functions of the last two bits, by their truth tables.
+  // The tree's leaves: the 16 functions of two bits, by their truth tables. The walls are known
+  // before the cans, so these are stored well before they are read.
   struct Functions {
     U64 values[16];
 
     GAMETE_INLINE Functions() { values[0] = U64{}, values[15] = ~U64{}; }
 
-    GAMETE_INLINE const U64* of(U64 x, U64 y) {
+    GAMETE_INLINE void fill(U64 x, U64 y) {
       U64* const table = opaque(values);
       table[1] = GAMETE_LOGIC(x, y, y, ~(a | b));
       table[2] = ~x & y;
@@ -101,25 +102,24 @@ class Policy {
       table[12] = x;
       table[13] = GAMETE_LOGIC(x, y, y, a | ~b);
       table[14] = x | y;
-      return table;
     }
   };
 
   GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here,
-                           Functions& space) const {
-    const U64* functions = space.of(horizontal.second, here);
-    return decide(leaves_, vertical, horizontal, [&](u16 leaf) GAMETE_INLINE_LAMBDA {
+                           const Functions& table) const {
+    const U64* const functions = opaque(table.values);
+    return decide(leaves_, vertical, horizontal, here, [&](u16 leaf) GAMETE_INLINE_LAMBDA {
       return load(reinterpret_cast<const char*>(functions) + leaf);
     });
   }
 
  private:
   // The two base-3 digits that an Axis's bits stand for.
-  static size_t axis_digits(size_t bits, size_t length) {
+  static size_t axis_digits(bool at_wall, size_t bits, size_t length) {
     constexpr size_t kWall = 2;
     const size_t first = bits >> 1 & 1, second = bits & 1;
     if (length == 1) return 3 * kWall + kWall;
-    if (bits < 4) return 3 * first + second;
+    if (!at_wall) return 3 * first + second;
     return first ? 3 * second + kWall : 3 * kWall + second;
   }
 
@@ -139,9 +139,9 @@ class Team {
     }
   }
 
-  GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here, Policy::Functions&) const {
-    return decide(leaves_, vertical, horizontal, [&](const U64(&truths)[4]) GAMETE_INLINE_LAMBDA {
-      return choose(horizontal.second, choose(here, truths[3], truths[2]), choose(here, truths[1], truths[0]));
+  GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here, const Policy::Functions&) const {
+    return decide(leaves_, vertical, horizontal, here, [&](const U64(&truths)[4]) GAMETE_INLINE_LAMBDA {
+      return choose(vertical.at_wall, choose(horizontal.at_wall, truths[3], truths[2]), choose(horizontal.at_wall, truths[1], truths[0]));
     });
   }
 

@@ -102,6 +102,9 @@ class Walk {
   // cleared once per two steps, by the next pass over the grid.
   template <bool kSecond>
   GAMETE_INLINE Events step(size_t number, U64 just_taken) {
+    if constexpr (std::is_same_v<Actor, Policy>) {
+      notes_.functions.fill(row_.at(0) | row_.at(row_.side() - 1), column_.at(0) | column_.at(column_.side() - 1));
+    }
     Triple near[3], own_row, own_column;
     look<!kSecond>(near);
     repeat<3>(3, [&](size_t k) GAMETE_INLINE_LAMBDA {

@@ -76,6 +76,38 @@ void find_copies(const Generation& generation, size_t begin, size_t end) {
   }
 }
 
+constexpr std::integral_constant<size_t, 1> kOne;
+
+// Void rows take `nothing` and, with `copies`, the others their member's values. New rows take
+// some too, and lose them later: that is cheaper than a branch.
+template <class Width>
+void inherit(const Generation& generation, Width values, bool copies, double nothing, const double* members, double* rows) {
+  const size_t width = generation.plan.width();
+  const i64* origins = generation.brood.origins;
+  for (const i64 run : generation.active) {
+    const double* const own = members + size_t(run) * generation.state.capacity * values;
+    for (size_t row = 0; row < width; ++row, ++origins, rows += values) {
+      if (!copies && *origins != kVoid) continue;
+      const double* const member = own + size_t(*origins & ~(*origins >> 63)) * values;
+      for (size_t k = 0; k < values; ++k) rows[k] = *origins == kVoid ? nothing : member[k];
+    }
+  }
+}
+
+template <class Width>
+void enter(const Generation& generation, Width objectives, const double* scores, size_t count) {
+  const Brood brood = generation.brood;
+  for (size_t i = 0; i < count; ++i, scores += objectives) {
+    const auto row = size_t(brood.pending[i]);
+    double* const own = brood.scores + row * objectives;
+    bool failed = false;
+    for (size_t k = 0; k < objectives; ++k) failed |= std::isnan(own[k] = scores[k]);
+    if (!failed) continue;
+    std::fill_n(own, size_t{objectives}, kNaN);
+    ++brood.failures[row / generation.plan.width()];
+  }
+}
+
 }  // namespace
 
 size_t screen(const Generation& generation, bool copies_found, Crew& crew) {
@@ -111,41 +143,17 @@ size_t screen(const Generation& generation, bool copies_found, Crew& crew) {
 
 void absorb(const Generation& generation, const double* scores, const double* violations,
             size_t count) {
-  const Plan& plan = generation.plan;
-  const State state = generation.state;
-  const Brood brood = generation.brood;
+  const auto& [plan, state, brood, active] = generation;
   if (!plan.screened) return;
-  const size_t width = plan.width(), objectives = plan.objectives;
-  std::fill_n(brood.failures, generation.active.size(), 0);
-  for (size_t slot = 0; slot < generation.active.size() && (scores || plan.distinct); ++slot) {
-    const size_t members = size_t(generation.active[slot]) * state.capacity;
-    // New rows take a value here too, and lose it below: that is cheaper than a branch.
-    for (size_t row = slot * width; row < (slot + 1) * width; ++row) {
-      const i64 origin = brood.origins[row];
-      if (!scores && origin != kVoid) continue;
-      const size_t member = members + size_t(std::max<i64>(origin, 0));
-      for (size_t k = 0; k < objectives; ++k) {
-        brood.scores[row * objectives + k] =
-            origin == kVoid ? kNaN : state.scores[member * objectives + k];
-      }
-      if (plan.constrained)
-        brood.violations[row] = origin == kVoid ? kInfinity : state.violations[member];
-    }
-  }
-  for (size_t i = 0; i < count && scores; ++i) {
-    const auto row = size_t(brood.pending[i]);
-    double* const own = brood.scores + row * objectives;
-    bool failed = false;
-    for (size_t k = 0; k < objectives; ++k) {
-      own[k] = scores[i * objectives + k];
-      failed |= own[k] != own[k];
-    }
-    if (failed) {
-      std::fill_n(own, objectives, kNaN);
-      ++brood.failures[row / width];
-    }
-    if (plan.constrained) brood.violations[row] = violations[i];
-  }
+  std::fill_n(brood.failures, active.size(), 0);
+  const auto fill = [&](auto objectives) {
+    if (scores || generation.plan.distinct) inherit(generation, objectives, scores != nullptr, kNaN, generation.state.scores, generation.brood.scores);
+    if (scores) enter(generation, objectives, scores, count);
+  };
+  plan.objectives == 1 ? fill(kOne) : fill(plan.objectives);
+  if (!plan.constrained) return;
+  inherit(generation, kOne, scores != nullptr, kInfinity, state.violations, brood.violations);
+  for (size_t i = 0; i < count && scores; ++i) brood.violations[brood.pending[i]] = violations[i];
 }
 
 }  // namespace gamete
