@@ -29,7 +29,9 @@ SPACES = {
     "integers": lambda genes: gm.Integers([(0, 99)] * genes),
     "binary_reals": lambda genes: gm.BinaryReals([(0, 1)] * genes, bits=12),
     "permutation": gm.Permutation,
-    "mixed": lambda genes: gm.Mixed(**{f"x{k}": gm.Real(1, 9, log=k % 2 > 0) for k in range(genes)}),
+    "mixed": lambda genes: gm.Mixed(
+        **{f"x{k}": gm.Real(1, 9, log=k % 2 > 0) for k in range(genes)}
+    ),
 }
 SIZES = [(7, 1), (7, 37), (7, 100_000), (333, 3), (333, 70), (333, 3000), (10**6, 1), (10**5, 70)]
 GENERATIONS = 12
@@ -83,18 +85,31 @@ def rows():
     for name, make in SPACES.items():
         for size, genes in SIZES:
             if name != "mixed" or genes < 100:
-                yield f"size/{name}/{size}x{genes}", _search(make(genes), algorithm=gm.GA(size, elites=1))
+                yield (
+                    f"size/{name}/{size}x{genes}",
+                    _search(make(genes), algorithm=gm.GA(size, elites=1)),
+                )
         for genes in (5, 70):
             yield f"default/{name}/{genes}", _search(make(genes), generations=100)
         yield f"ask-tell/{name}", functools.partial(_ask_and_tell, make(70), 333)
     for name in ("bits", "reals", "permutation"):
         space = SPACES[name](70)
-        parts = {"crossover": CROSSOVERS[space.layout.family], "mutation": MUTATIONS[space.layout.family]}
+        parts = {
+            "crossover": CROSSOVERS[space.layout.family],
+            "mutation": MUTATIONS[space.layout.family],
+        }
         if name == "bits":
-            parts |= {"selection": SELECTIONS, "survival": [gm.Best(), gm.Best(distinct=True), gm.OneToOne()], "elites": [2, 300]}
+            parts |= {
+                "selection": SELECTIONS,
+                "survival": [gm.Best(), gm.Best(distinct=True), gm.OneToOne()],
+                "elites": [2, 300],
+            }
         for part, operators in parts.items():
             for operator in operators:
-                yield f"{part}/{name}/{operator}", _search(space, algorithm=gm.GA(3000, **{part: operator}))
+                yield (
+                    f"{part}/{name}/{operator}",
+                    _search(space, algorithm=gm.GA(3000, **{part: operator})),
+                )
     space, textbook = SPACES["reals"](20), gm.GA(333, elites=1)
     for name, options in {
         "none": {},
@@ -105,24 +120,43 @@ def rows():
         "repair": {"repair": lambda x: x},
         "callback": {"callback": lambda now: now.fun < 0},
         "per-genome": {"vectorized": False, "fitness": lambda x: x[0]},
-        "per-genome-constraints": {"vectorized": False, "fitness": lambda x: x[0], "constraints": lambda x: [x[1], x[2]]},
+        "per-genome-constraints": {
+            "vectorized": False,
+            "fitness": lambda x: x[0],
+            "constraints": lambda x: [x[1], x[2]],
+        },
     }.items():
         yield f"option/{name}", _search(space, algorithm=textbook, **options)
     for kind in (gm.NSGA2, gm.NSGA3):
         for objectives, size in ((2, 7), (2, 30_000), (3, 100), (3, 30_000), (8, 100), (8, 5000)):
             options = {"algorithm": kind(size), "objectives": objectives, "generations": 4}
-            yield f"{kind.__name__}/{objectives}/{size}", _search(space, lambda x, k=objectives: x[:, :k] / (0.1 + x[:, :k].sum(axis=1, keepdims=True)) * (1 + x[:, -1:]), **options)
+            yield (
+                f"{kind.__name__}/{objectives}/{size}",
+                _search(
+                    space,
+                    lambda x, k=objectives: (
+                        x[:, :k] / (0.1 + x[:, :k].sum(axis=1, keepdims=True)) * (1 + x[:, -1:])
+                    ),
+                    **options,
+                ),
+            )
     for runs in (1, 30, 1000, 2000, 10**6):
         yield f"runs/textbook/{runs}", _search(gm.Bits(40), algorithm=gm.GA(7, elites=1), runs=runs)
         yield f"runs/default/{runs}", _search(SPACES["reals"](3), runs=runs)
     for name in CALLS:
         for count, genes in ((7, 5), (200_000, 5), (7, 100_000)):
-            yield f"kernel/{name}/{count}x{genes}", functools.partial(_kernel, name, arguments_for(name, count, genes))
+            yield (
+                f"kernel/{name}/{count}x{genes}",
+                functools.partial(_kernel, name, arguments_for(name, count, genes)),
+            )
     for shape in ((3, 5), (9, 9), (10, 10), (12, 12), (20, 20), (32, 32), (128, 128)):
         problem = gm.problems.Robby(1000, rows=shape[0], columns=shape[1])
         yield f"robby/grid/{shape[0]}x{shape[1]}", functools.partial(_robby, problem, 50)
     for sessions, count in ((1, 2000), (10, 2000), (100, 200), (600, 200), (10**5, 1)):
-        yield f"robby/sessions/{sessions}", functools.partial(_robby, gm.problems.Robby(sessions), count)
+        yield (
+            f"robby/sessions/{sessions}",
+            functools.partial(_robby, gm.problems.Robby(sessions), count),
+        )
     for preset in ("default", "classic"):
         for side in (3, 50, 700):
             yield f"image/{preset}/{side}", functools.partial(_copy, side, preset)

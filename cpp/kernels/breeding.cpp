@@ -207,7 +207,8 @@ class Breeder {
   void vary_lanes(size_t count, Scratch& scratch) {
     const auto& [crossover, mutation] = plan_.recipes[0];
     if (finds_copies(plan_, stages_)) {
-      for (size_t side = 0; side < 2; ++side) copy_words(parents_[side], lanes_[side], round_up(count, kLanes));
+      for (size_t side = 0; side < 2; ++side)
+        copy_words(parents_[side], lanes_[side], round_up(count, kLanes));
     }
     cross_lanes(crossover, plan_.layout, lanes_[0], lanes_[1], keys_, count);
     for (size_t side = 0; side <= plan_.siblings() && stages_ & kMutate; ++side) {
@@ -229,7 +230,8 @@ class Breeder {
           store_first(genomes + row + i, children, wanted[side] - i);
           if (!origins) continue;
           const auto if_copied = [&](size_t parent) GAMETE_INLINE_LAMBDA {
-            return (Mask)load_first(mates + parent * pairs + i, count - i) | (children != load(parents_[parent] + at + i));
+            return (Mask)load_first(mates + parent * pairs + i, count - i) |
+                   (children != load(parents_[parent] + at + i));
           };
           const Mask left = if_copied(0), right = if_copied(1);
           store_first(origins + row + i, left > right ? left : right, wanted[side] - i);

@@ -12,7 +12,8 @@ namespace {
 template <class Holds>
 GAMETE_INLINE size_t count_while(size_t size, Holds holds) {
   size_t count = 0;
-  for (size_t span = size + 1; span > 1; span -= span / 2) count += size_t{holds(count + span / 2 - 1)} * (span / 2);
+  for (size_t span = size + 1; span > 1; span -= span / 2)
+    count += size_t{holds(count + span / 2 - 1)} * (span / 2);
   return count;
 }
 
@@ -47,7 +48,8 @@ class Staircase {
 
   void add(const double* costs) {
     const auto first = steps_.begin() + ptrdiff_t(steps_up_to(costs[0]));
-    const auto end = std::find_if(first, steps_.end(), [&](const auto& step) { return step.second < costs[1]; });
+    const auto end =
+        std::find_if(first, steps_.end(), [&](const auto& step) { return step.second < costs[1]; });
     steps_.emplace(steps_.erase(first, end), costs[0], costs[1]);
   }
 
@@ -93,7 +95,8 @@ class GeneralFronts {
   GeneralFronts(size_t objectives, Worker& worker) : rest_(objectives - 1), worker_(worker) {}
 
   size_t add(const double* costs) {
-    const size_t index = count_while(fronts_.size(), [&](size_t i) { return fronts_[i].dominates(costs + 1); });
+    const size_t index =
+        count_while(fronts_.size(), [&](size_t i) { return fronts_[i].dominates(costs + 1); });
     (index == fronts_.size() ? fronts_.emplace_back(rest_) : fronts_[index]).add(costs + 1);
     if (++added_ % 1024 == 0) worker_.check_interrupt();
     return index;
@@ -155,9 +158,11 @@ void find_fronts(const Points& points, const i64* by_first, i64* fronts, Worker&
     sort_by(violations, 1, order + feasible, count - feasible, worker);
   }
   break_ties(points, order, feasible, worker);
-  i64 used = objectives == 2
-                 ? place(TwoObjectiveFronts(count, frame), points, order, feasible, fronts)
-                 : objectives == 3 ? place(GeneralFronts<Staircase>(objectives, worker), points, order, feasible, fronts) : place(GeneralFronts<Blocks>(objectives, worker), points, order, feasible, fronts);
+  i64 used =
+      objectives == 2 ? place(TwoObjectiveFronts(count, frame), points, order, feasible, fronts)
+      : objectives == 3
+          ? place(GeneralFronts<Staircase>(objectives, worker), points, order, feasible, fronts)
+          : place(GeneralFronts<Blocks>(objectives, worker), points, order, feasible, fronts);
   for (size_t i = feasible; i < count; ++i) {
     used += i == feasible || violations[order[i]] > violations[order[i - 1]];
     fronts[order[i]] = used - 1;

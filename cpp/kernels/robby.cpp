@@ -31,9 +31,14 @@ auto walk_for(const Rules& rules) {
 
 class Batch {
  public:
-  Batch(const Rules& rules, const Sessions& sessions, const u8* strategies, size_t count, bool per_session, i64* events)
-      : rules_(rules), sessions_(sessions), per_session_(per_session), stride_(kEvents * (per_session ? sessions.count : 1)),
-        events_(events), original_(count) {
+  Batch(const Rules& rules, const Sessions& sessions, const u8* strategies, size_t count,
+        bool per_session, i64* events)
+      : rules_(rules),
+        sessions_(sessions),
+        per_session_(per_session),
+        stride_(kEvents * (per_session ? sessions.count : 1)),
+        events_(events),
+        original_(count) {
     for (size_t i = 0; i < count; ++i) {
       const auto [entry, added] = first_with_.try_emplace({strategies + i * kSituations, rules}, i);
       original_[i] = entry->second;
@@ -48,7 +53,8 @@ class Batch {
     play_sessions(0, sessions_.count - shared, kSessionsPerBlock, crew);
     play_sessions(sessions_.count - shared, sessions_.count, std::bit_ceil(shared), crew);
     for (size_t i = 0; i < original_.size(); ++i) {
-      if (original_[i] != i) std::copy_n(events_ + original_[i] * stride_, stride_, events_ + i * stride_);
+      if (original_[i] != i)
+        std::copy_n(events_ + original_[i] * stride_, stride_, events_ + i * stride_);
     }
   }
 
@@ -57,24 +63,31 @@ class Batch {
 
   // Each strategy takes `width` of a vector's lanes.
   void play_sessions(size_t from, size_t to, size_t width, Crew& crew) const {
-    const size_t together = kSessionsPerBlock / width, teams = divide_up(distinct_.size(), together);
+    const size_t together = kSessionsPerBlock / width,
+                 teams = divide_up(distinct_.size(), together);
     const size_t cells = padded(rules_.rows) * padded(rules_.columns);
     // Understating the cost keeps the chunks long enough to pay for their worlds.
     const double nanoseconds = double(rules_.steps * (cells + 100) + 1000 * (together - 1)) / 6;
-    crew.share(divide_up(to - from, width) * teams, nanoseconds, [&](size_t begin, size_t end, Worker& worker) {
-      Frame frame(worker);
-      Worlds worlds(rules_, frame);
-      U64* const cans = frame.take<U64>(cells);
-      for (size_t task = begin; task < end; ++task) {
-        const size_t first = from + task / teams * width, team = task % teams * together;
-        if (task == begin || team == 0) worlds.generate(sessions_.key, sessions_.first + first, width);
-        play_block({&distinct_[team], std::min(together, distinct_.size() - team)}, worlds, cans, first, std::min(width, to - first), width);
-      }
-    });
+    crew.share(divide_up(to - from, width) * teams, nanoseconds,
+               [&](size_t begin, size_t end, Worker& worker) {
+                 Frame frame(worker);
+                 Worlds worlds(rules_, frame);
+                 U64* const cans = frame.take<U64>(cells);
+                 for (size_t task = begin; task < end; ++task) {
+                   const size_t first = from + task / teams * width, team = task % teams * together;
+                   if (task == begin || team == 0)
+                     worlds.generate(sessions_.key, sessions_.first + first, width);
+                   play_block({&distinct_[team], std::min(together, distinct_.size() - team)},
+                              worlds, cans, first, std::min(width, to - first), width);
+                 }
+               });
   }
 
-  void play_block(std::span<const Player> players, const Worlds& worlds, U64* cans, size_t first, size_t played, size_t width) const {
-    const auto lanes_of = [&](size_t i) { return lanes_below(i * width + played) & ~lanes_below(i * width); };
+  void play_block(std::span<const Player> players, const Worlds& worlds, U64* cans, size_t first,
+                  size_t played, size_t width) const {
+    const auto lanes_of = [&](size_t i) {
+      return lanes_below(i * width + played) & ~lanes_below(i * width);
+    };
     Tally tallies[kEvents] = {Tally(rules_.steps), Tally(rules_.steps), Tally(rules_.steps)};
     if (players.size() == 1) {
       walk_for<Policy>(rules_)(rules_, worlds, players[0]->first, cans, lanes_of(0), tallies);
@@ -86,7 +99,8 @@ class Batch {
     for (size_t i = 0; i < players.size(); ++i) {
       for (size_t event = 0; event < kEvents; ++event) {
         i64* const counts = events_ + players[i]->second * stride_ + event;
-        if (!per_session_) __atomic_fetch_add(counts, tallies[event].total(lanes_of(i)), __ATOMIC_RELAXED);
+        if (!per_session_)
+          __atomic_fetch_add(counts, tallies[event].total(lanes_of(i)), __ATOMIC_RELAXED);
         for (size_t lane = 0; per_session_ && lane < played; ++lane) {
           counts[(first + lane) * kEvents] = tallies[event].of_lane(i * width + lane);
         }
@@ -111,7 +125,8 @@ void play(const Rules& rules, const Sessions& sessions, const u8* strategies, si
   const size_t stride = kEvents * (per_session ? sessions.count : 1);
   for (size_t first = 0; first < count; first += kBatch) {
     Batch(rules, sessions, strategies + first * kSituations, std::min(kBatch, count - first),
-               per_session, events + first * stride).play(crew);
+          per_session, events + first * stride)
+        .play(crew);
     crew.caller.check_interrupt();
   }
 }

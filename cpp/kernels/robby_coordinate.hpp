@@ -71,6 +71,15 @@ class Coordinate {
     three(size() / 3, size() % 3);
   }
 
+  // Of a value per place, the three around the robot, by residue.
+  GAMETE_INLINE Triple narrow(const U64* values) const {
+    Triple found{values[0], values[1], values[2]};
+    beyond_first_group([&](size_t i, size_t group, size_t k) GAMETE_INLINE_LAMBDA {
+      found.at[k] = choose(nears(group, k), values[i], found.at[k]);
+    });
+    return found;
+  }
+
   // From values placed by residue, the one `kOffset` past the robot's.
   template <size_t kOffset>
   GAMETE_INLINE U64 pick(const Triple& near) const {

@@ -28,7 +28,8 @@ struct Action {
 inline constexpr size_t kLeaves = 32;
 
 // Each of an action's bits is a tree over five of the seven inputs, whose leaves are functions of
-// the two that say whether he is at a wall. As an exclusive-or of products, a node is a ^ (x & b): cheaper than a choice.
+// the two that say whether he is at a wall. As an exclusive-or of products, a node is a ^ (x & b):
+// cheaper than a choice.
 template <size_t kDepth, class Leaf>
 GAMETE_INLINE U64 tree(size_t first, const U64* inputs, Leaf leaf) {
   if constexpr (kDepth == 0) {
@@ -41,8 +42,10 @@ GAMETE_INLINE U64 tree(size_t first, const U64* inputs, Leaf leaf) {
 }
 
 template <class Leaves, class Value>
-GAMETE_INLINE Action decide(const Leaves& by_bit, const Axis& vertical, const Axis& horizontal, U64 here, Value value) {
-  const U64 inputs[5] = {here, horizontal.second, horizontal.first, vertical.second, vertical.first};
+GAMETE_INLINE Action decide(const Leaves& by_bit, const Axis& vertical, const Axis& horizontal,
+                            U64 here, Value value) {
+  const U64 inputs[5] = {here, horizontal.second, horizontal.first, vertical.second,
+                         vertical.first};
   Action action{};
 #pragma GCC unroll 1
   for (const auto& leaves : by_bit) {
@@ -61,7 +64,8 @@ class Policy {
     for (size_t seen = 0; seen < 128; ++seen) {
       const size_t leaf = seen / 4, walls = seen % 4;
       const size_t situation = 27 * axis_digits(walls >> 1, leaf >> 3, rules.rows) +
-                               3 * axis_digits(walls & 1, leaf >> 1 & 3, rules.columns) + (leaf & 1);
+                               3 * axis_digits(walls & 1, leaf >> 1 & 3, rules.columns) +
+                               (leaf & 1);
       const u8 code = kCodes[strategy[situation]];
       for (size_t bit = 0; bit < 3; ++bit) {
         leaves_[bit][leaf] |= u16((code >> bit & 1) * sizeof(U64) << walls);
@@ -139,10 +143,13 @@ class Team {
     }
   }
 
-  GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here, const Policy::Functions&) const {
-    return decide(leaves_, vertical, horizontal, here, [&](const U64(&truths)[4]) GAMETE_INLINE_LAMBDA {
-      return choose(vertical.at_wall, choose(horizontal.at_wall, truths[3], truths[2]), choose(horizontal.at_wall, truths[1], truths[0]));
-    });
+  GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here,
+                           const Policy::Functions&) const {
+    return decide(
+        leaves_, vertical, horizontal, here, [&](const U64(&truths)[4]) GAMETE_INLINE_LAMBDA {
+          return choose(vertical.at_wall, choose(horizontal.at_wall, truths[3], truths[2]),
+                        choose(horizontal.at_wall, truths[1], truths[0]));
+        });
   }
 
  private:

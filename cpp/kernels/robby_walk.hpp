@@ -1,4 +1,5 @@
-// A Policy's or a Team's walk through a block of worlds, bit-sliced: a vector per cell, a bit per world.
+// A Policy's or a Team's walk through a block of worlds, bit-sliced: a vector per cell, a bit per
+// world.
 #pragma once
 
 #include "kernels/robby_coordinate.hpp"
@@ -11,10 +12,19 @@ namespace gamete::robby {
 template <size_t kSide, class Actor>
 class Walk {
  public:
+  // Storing the grid is the dearest part of a step, so it waits for this many takings. That pays
+  // only where clearing each is a single instruction.
+  static constexpr size_t kTakings = kLanes == 8 ? 2 : 1;
+
+  // A cell, in the lanes where a can was taken from it.
+  struct Taking {
+    U64 row[kSide ? kSide : kMaxSide], column[kSide ? kSide : kMaxSide];
+  };
+
   // Arrays that live in memory, apart from the state that should stay in registers.
   struct Notes {
     Policy::Functions functions;
-    U64 taken_row[kSide ? kSide : kMaxSide], taken_column[kSide ? kSide : kMaxSide];
+    Taking takings[kTakings];
     U64* cans;
   };
 
@@ -26,7 +36,7 @@ class Walk {
         policy_(policy),
         steps_(rules.steps) {
     std::copy_n(worlds.cans, row_.size() * column_.size(), notes.cans);
-    remember(U64{});
+    for (size_t i = 0; i < kTakings; ++i) remember(U64{}, i);
   }
 
   GAMETE_INLINE void run(U64 lanes, Tally (&tallies)[kEvents]) {
@@ -62,6 +72,10 @@ class Walk {
     U64 taken, missed, bumped, restless;
   };
 
+  static GAMETE_INLINE U64 without(U64 cans, U64 row, U64 column) {
+    return GAMETE_LOGIC(cans, row, column, a & ~(b & c));
+  }
+
   // Finds the 3 x 3 cells around the robot, placed by their residues, column first.
   template <bool kClear>
   GAMETE_INLINE void look(Triple (&near)[3]) {
@@ -72,15 +86,17 @@ class Walk {
                                 GAMETE_INLINE_LAMBDA { nears[row] = row_.nears(group, k); });
     if constexpr (kClear) {
       repeat<kSide>(row_.size(), [&](size_t row) GAMETE_INLINE_LAMBDA {
-        taken_row[row] = notes.taken_row[row];
+        taken_row[row] = notes.takings[0].row[row];
       });
     }
     const auto read_column = [&](size_t column) GAMETE_INLINE_LAMBDA {
-      const U64 taken_column = notes.taken_column[column];
+      const Taking& last = *opaque(&notes.takings[kTakings - 1]);
+      const U64 taken_column = notes.takings[0].column[column], last_column = last.column[column];
       const auto read = [&](size_t row) GAMETE_INLINE_LAMBDA {
         U64& cell = cans[column * row_.size() + row];
         if constexpr (!kClear) return cell;
-        return cell = pinned(GAMETE_LOGIC(cell, taken_row[row], taken_column, a & ~(b & c)));
+        const U64 left = without(cell, taken_row[row], taken_column);
+        return cell = pinned(kTakings > 1 ? without(left, last_column, last.row[row]) : left);
       };
       Triple found{read(0), read(1), read(2)};
       row_.beyond_first_group([&](size_t row, size_t, size_t k) GAMETE_INLINE_LAMBDA {
@@ -98,15 +114,24 @@ class Walk {
     });
   }
 
-  // Two steps in a row take at most one can, from the cell where the second begins. So cans are
-  // cleared once per two steps, by the next pass over the grid.
+  GAMETE_INLINE void overlook(const Taking& taking, Triple (&near)[3]) const {
+    const Triple rows = row_.narrow(taking.row), columns = column_.narrow(taking.column);
+    repeat<9>(9, [&](size_t i) GAMETE_INLINE_LAMBDA {
+      near[i / 3].at[i % 3] = without(near[i / 3].at[i % 3], rows.at[i % 3], columns.at[i / 3]);
+    });
+  }
+
+  // Two steps in a row take at most one can, from the cell where the second begins.
   template <bool kSecond>
   GAMETE_INLINE Events step(size_t number, U64 just_taken) {
     if constexpr (std::is_same_v<Actor, Policy>) {
-      notes_.functions.fill(row_.at(0) | row_.at(row_.side() - 1), column_.at(0) | column_.at(column_.side() - 1));
+      notes_.functions.fill(row_.at(0) | row_.at(row_.side() - 1),
+                            column_.at(0) | column_.at(column_.side() - 1));
     }
     Triple near[3], own_row, own_column;
-    look<!kSecond>(near);
+    const size_t waiting = number / 2 % kTakings;
+    !kSecond && !waiting ? look<true>(near) : look<false>(near);
+    if (waiting) overlook(opaque(&notes_)->takings[0], near);
     repeat<3>(3, [&](size_t k) GAMETE_INLINE_LAMBDA {
       own_row.at[k] = row_.template pick<0>(near[k]);
       own_column.at[k] = column_.template pick<0>({near[0].at[k], near[1].at[k], near[2].at[k]});
@@ -121,7 +146,7 @@ class Walk {
 
     const U64 tries = action.walks | action.high, picks = action.low & ~tries;
     const U64 taken = picks & here;
-    if constexpr (kSecond) remember(taken | just_taken);
+    if constexpr (kSecond) remember(taken | just_taken, waiting);
 
     const U64 forward = choose(action.walks, action.low, moves_[2 * number]);
     const U64 sideways = choose(action.walks, action.high, moves_[2 * number + 1]);
@@ -135,12 +160,12 @@ class Walk {
     return {taken, picks & ~here, tries & blocked, goes | taken | (tries & ~action.walks)};
   }
 
-  GAMETE_INLINE void remember(U64 taken) {
-    Notes& notes = *opaque(&notes_);
+  GAMETE_INLINE void remember(U64 taken, size_t place) {
+    Taking& taking = *opaque(&notes_.takings[place]);
     repeat<kSide>(row_.size(),
-                  [&](size_t i) GAMETE_INLINE_LAMBDA { notes.taken_row[i] = row_.at(i) & taken; });
+                  [&](size_t i) GAMETE_INLINE_LAMBDA { taking.row[i] = row_.at(i) & taken; });
     repeat<kSide>(column_.size(),
-                  [&](size_t i) GAMETE_INLINE_LAMBDA { notes.taken_column[i] = column_.at(i); });
+                  [&](size_t i) GAMETE_INLINE_LAMBDA { taking.column[i] = column_.at(i); });
   }
 
   Coordinate<kSide> row_, column_;

@@ -22,7 +22,8 @@ class Worlds {
   // Each 64 sessions have a key of their own, so the worlds do not depend on the vector width.
   // They repeat every `width` lanes, a power of two.
   void generate(u64 key, size_t first_session, size_t width) {
-    const U64 keys = row_key(key, first_session / 64) + (lane_numbers() & (width - 1) / 64) * kRowStep;
+    const U64 keys =
+        row_key(key, first_session / 64) + (lane_numbers() & (width - 1) / 64) * kRowStep;
     for (size_t row = 0; row < rules_.rows; ++row) {
       for (size_t column = 0; column < rules_.columns; ++column) {
         cans[column * padded(rules_.rows) + row] = scatter(keys, row * rules_.columns + column);
@@ -31,8 +32,10 @@ class Worlds {
     for (size_t i = 0; i < 2 * rules_.steps; ++i) moves[i] = draw(keys, Purpose::moves, i);
     place(keys);
     if (width >= 64) return;
-    for (const auto& words : {std::span(cans, padded(rules_.rows) * padded(rules_.columns)), std::span(start_row, rules_.rows),
-          std::span(start_column, rules_.columns), std::span(moves, 2 * rules_.steps)}) {
+    for (const auto& words :
+         {std::span(cans, padded(rules_.rows) * padded(rules_.columns)),
+          std::span(start_row, rules_.rows), std::span(start_column, rules_.columns),
+          std::span(moves, 2 * rules_.steps)}) {
       for (U64& word : words) word = (word & low_bits(width)) * (~u64{0} / low_bits(width));
     }
   }

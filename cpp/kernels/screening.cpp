@@ -81,7 +81,8 @@ constexpr std::integral_constant<size_t, 1> kOne;
 // Void rows take `nothing` and, with `copies`, the others their member's values. New rows take
 // some too, and lose them later: that is cheaper than a branch.
 template <class Width>
-void inherit(const Generation& generation, Width values, bool copies, double nothing, const double* members, double* rows) {
+void inherit(const Generation& generation, Width values, bool copies, double nothing,
+             const double* members, double* rows) {
   const size_t width = generation.plan.width();
   const i64* origins = generation.brood.origins;
   for (const i64 run : generation.active) {
@@ -147,7 +148,9 @@ void absorb(const Generation& generation, const double* scores, const double* vi
   if (!plan.screened) return;
   std::fill_n(brood.failures, active.size(), 0);
   const auto fill = [&](auto objectives) {
-    if (scores || generation.plan.distinct) inherit(generation, objectives, scores != nullptr, kNaN, generation.state.scores, generation.brood.scores);
+    if (scores || generation.plan.distinct)
+      inherit(generation, objectives, scores != nullptr, kNaN, generation.state.scores,
+              generation.brood.scores);
     if (scores) enter(generation, objectives, scores, count);
   };
   plan.objectives == 1 ? fill(kOne) : fill(plan.objectives);
