@@ -66,14 +66,14 @@ def _orders(genes: int) -> list[Stage]:
         Recipe(None, Inversion()),
         Recipe(InverOver(1), None),
         Recipe(None, Insertion(longest=4)),
-        Recipe(Order(1), None),
         # For scores that depend on place or precedence, as a schedule's does.
         Recipe(None, Insertion()),
         Recipe(None, Swap()),
         Recipe(PartiallyMapped(1), None),
     )
-    first = Stage(4, Tournament(2), recipes, Best(distinct=True), restart_after=50 + genes**2 // 8)
-    return _growing(first, 150, 3)
+    # Few members, each free to drift across the plateaus that orders tend to have.
+    first = Stage(4, Tournament(2), recipes, OneToOne(distinct=True), restart_after=50 + 40 * genes)
+    return _growing(first, 150, 9)
 
 
 def _strings(family: str, genes: int) -> list[Stage]:
@@ -81,8 +81,12 @@ def _strings(family: str, genes: int) -> list[Stage]:
     rate = min(0.5, 1 / genes)
     mutation = BitFlip(rate) if family == "bits" else RandomReset(rate)
     recipes = (Recipe(Uniform(), mutation), Recipe(TwoPoint(1), mutation))
-    first = Stage(4, Tournament(2), recipes, Best(distinct=True), restart_after=30 + genes // 4)
-    return _growing(first, 200, 2)
+    first = Stage(4, Tournament(2), recipes, Best(distinct=True))
+    # A restart waits until every single change has had several chances.
+    return [
+        stage._replace(restart_after=30 + 40 * genes // stage.population)
+        for stage in _growing(first, 200, 2 * max(1, genes / 1000) ** 0.5)
+    ]
 
 
 @functools.lru_cache(maxsize=64)
