@@ -20,7 +20,9 @@ STEPS = 200 * 1000 * 200
 @pytest.fixture(scope="module")
 def strategies():
     """200 good ones that differ in a situation that occurs, since equal ones are played once."""
-    evolved = np.vstack([gm.solve(Robby(), seed=1, generations=g).population for g in (600, 650)])
+    evolved = np.vstack(
+        [gm.solve(Robby(), seed=1, generations=g).population for g in (850, 900, 950)]
+    )
     walls = np.indices([3] * 5).reshape(5, -1) == 2
     occurs = ~(walls[0] & walls[1] | walls[2] & walls[3] | walls[4])
     distinct = evolved[np.unique(evolved[:, occurs], axis=0, return_index=True)[1]]

@@ -189,7 +189,7 @@ def test_a_file_of_format_1_opens_whole(path):
     stored = resume(
         lambda x: x @ np.arange(12), gm.Permutation(12), path, generations=25, **options
     )
-    assert (stored.fun.tolist(), stored.nfev.tolist()) == ([299.0, 260.0], [77, 66])
+    assert (stored.fun.tolist(), stored.nfev.tolist()) == ([295.0, 263.0], [93, 91])
     assert stored.run_history["best"].shape == (2, 26)
     later = resume(
         lambda x: x @ np.arange(12), gm.Permutation(12), path, generations=200, **options

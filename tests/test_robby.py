@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import threading
@@ -12,7 +13,9 @@ from scipy import stats
 import gamete as gm
 from cases import assert_same
 from gamete import backends
+from gamete.backends.native import NativeBackend
 from gamete.backends.numpy.robby import worlds_of
+from gamete.cli import main
 from gamete.problems import Robby
 from published import G_BOOK, G_OURS, M_BOOK, POST
 
@@ -160,13 +163,32 @@ def test_a_search_is_the_same_on_every_build(isa, preset):
     assert_same(gm.solve(problem, seed=2, generations=3, threads=2), expected)
 
 
-def test_the_default_beats_mitchells_strategy():
-    problem = Robby()
-    result = gm.solve(problem, seed=1)
-    score, error = Robby(1_000_000).measure(result.x, seed=1)
-    assert score > 485
-    assert result.nfev * problem.search_sessions * 200 <= 5e10
-    assert result.fun == pytest.approx(score, abs=40 * error)
+def test_the_default_beats_mitchells_strategy(monkeypatch, capsys):
+    played, play = [], NativeBackend.robby
+
+    def counted(backend, actions, rules, key, first, sessions, each):
+        played.append(0 if each else len(actions) * sessions * rules.steps)
+        return play(backend, actions, rules, key, first, sessions, each)
+
+    monkeypatch.setattr(NativeBackend, "robby", counted)
+    main(["robby", "evolve", "--seed", "1", "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert report["score"] > 485
+    assert report["steps"] == sum(played) <= 5e10
+
+
+def test_a_search_reports_a_score_that_holds_on_fresh_worlds():
+    result = gm.solve(Robby(), seed=1, generations=30)
+    score, error = Robby(32 * 1024).measure(result.x, seed=1)
+    assert result.fun == pytest.approx(score, abs=6 * error)
+
+
+def test_a_resumed_race_keeps_to_its_schedule_of_sessions(tmp_path):
+    problem, path = Robby(steps=10), tmp_path / "race"
+    assert [problem.sessions_in(generation) for generation in (200, 201)] == [64, 128]
+    gm.solve(problem, seed=1, generations=199, checkpoint=path)
+    resumed = gm.solve(problem, generations=203, checkpoint=path, resume=True)
+    assert_same(resumed, gm.solve(problem, seed=1, generations=203))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -49,16 +49,23 @@ class Problem:
         return f"best {score:.8g}"
 
 
+class Occasion(NamedTuple):
+    """What a noisy problem needs. Checks outside the search come after every generation."""
+
+    keys: np.ndarray  # Randomness for each group of genomes.
+    generation: int
+
+
 class Scorer(Protocol):
     def __call__(
         self,
         genomes: np.ndarray,
         scores: np.ndarray,
         rows: np.ndarray,
-        keys: Callable[[], np.ndarray],
+        occasion: Callable[[], Occasion],
     ) -> None:
         """Fills in the column `scores` for stored genomes, which come in equal groups, one for each
-        of the state's `rows`. A noisy problem takes its randomness from each group's key."""
+        of the state's `rows`."""
 
 
 class KernelProblem(Problem):

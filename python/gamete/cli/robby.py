@@ -15,8 +15,10 @@ from gamete import plots
 from gamete.checks import seed_or_fresh
 from gamete.cli import common
 from gamete.optimize import solve
-from gamete.problems.robby import PRESETS, Robby
+from gamete.problems.robby import Robby
+from gamete.problems.robby_presets import PRESETS
 from gamete.problems.strategies import ENCODINGS, parse_strategy, strategy_text
+from gamete.result import Result
 
 FRESH_WORLDS = 1_000_000
 _LONGEST_FILE = 2**20
@@ -49,6 +51,13 @@ def register(commands: Any) -> None:
         parser.add_argument("--encoding", choices=ENCODINGS, default="ours")
 
 
+def _steps(problem: Robby, result: Result) -> int:
+    """The robot steps of a search, with those of the play-off at its end."""
+    evaluations = np.diff([0, *result.history["evaluations"], result.nfev])
+    sessions = [*map(problem.sessions_in, range(len(evaluations) - 1)), problem.sessions_in(2**62)]
+    return int(evaluations @ sessions) * problem.rules.steps
+
+
 def _evolve(arguments: argparse.Namespace) -> None:
     common.check_outputs(arguments.plot, arguments.checkpoint)
     figure = arguments.plot and common.new_figure(arguments.plot, 7)
@@ -66,10 +75,7 @@ def _evolve(arguments: argparse.Namespace) -> None:
     score, stderr = Robby(FRESH_WORLDS).measure(
         result.x, result.seed, arguments.backend, arguments.threads
     )
-    strategy, steps = (
-        strategy_text(result.x),
-        result.nfev * problem.search_sessions * problem.rules.steps,
-    )
+    strategy, steps = strategy_text(result.x), _steps(problem, result)
     common.report(
         arguments,
         {

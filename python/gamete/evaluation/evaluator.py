@@ -10,7 +10,7 @@ import numpy as np
 from gamete.backends.keys import subkeys
 from gamete.engine.search import Search
 from gamete.evaluation.functions import Scores
-from gamete.problem import KernelProblem, Problem
+from gamete.problem import KernelProblem, Occasion, Problem
 
 if TYPE_CHECKING:
     from gamete.evaluation.memo import Memo
@@ -45,7 +45,7 @@ class Evaluator:
             genomes, scores = brood.genomes, brood.scores
             if (rows := len(search.active) * search.width) < len(scores):
                 genomes, scores = genomes[:rows], scores[:rows]
-            self._kernel(genomes, scores, search.active, self._world_keys)
+            self._kernel(genomes, scores, search.active, self._this_generation)
         if not count:
             search.tell_nothing()
         elif self.memo:
@@ -60,7 +60,7 @@ class Evaluator:
         scores, violations = self.functions(brood.genomes, rows) if self.functions else (None, None)
         return brood.scores[rows, 0] if scores is None else scores, violations
 
-    def _world_keys(self) -> np.ndarray:
+    def _this_generation(self) -> Occasion:
         """A race's contenders share their worlds, which makes their comparison fair."""
         search = self.search
         rows = (
@@ -68,7 +68,10 @@ class Evaluator:
             if search.setup.islands
             else search.active - search.active % search.setup.members
         )
-        return subkeys(search.state.keys[rows], np.array([search.generation]))
+        return self._occasion(rows, search.generation)
+
+    def _occasion(self, rows: np.ndarray, generation: int) -> Occasion:
+        return Occasion(subkeys(self.search.state.keys[rows], np.array([generation])), generation)
 
     def check(
         self, genomes: np.ndarray, rows: np.ndarray, round_: int = 0
@@ -79,8 +82,7 @@ class Evaluator:
         if scores is None:
             scores = np.empty((len(flat), 1))
         if self._kernel:
-            keys = subkeys(self.search.state.keys[rows], np.array([_FIRST_CHECK + round_]))
-            self._kernel(flat, scores, rows, lambda: keys)
+            self._kernel(flat, scores, rows, lambda: self._occasion(rows, _FIRST_CHECK + round_))
         scores = scores.reshape(*shape, -1)
         scores[np.isnan(scores).any(axis=2)] = np.nan
         return scores, np.zeros(shape) if violations is None else violations.reshape(shape)

@@ -38,7 +38,7 @@ class Hamming(KernelProblem):
     def scorer(self, backend: Backend, parts: np.ndarray) -> Scorer:
         target, bits = self.space.store(backend, self.target, "target"), len(self.target)
         only = np.zeros(1, np.int64)
-        return lambda genomes, scores, rows, keys: backend.matches(
+        return lambda genomes, scores, rows, occasion: backend.matches(
             genomes, bits, target, only, scores
         )
 
@@ -87,7 +87,7 @@ class ImageCopy(KernelProblem):
 
     def scorer(self, backend: Backend, parts: np.ndarray) -> Scorer:
         targets = self.targets(parts)
-        return lambda genomes, scores, rows, keys: backend.matches(
+        return lambda genomes, scores, rows, occasion: backend.matches(
             genomes, PIXEL_BITS, targets, rows, scores
         )
 

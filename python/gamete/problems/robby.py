@@ -10,12 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gamete import backends, checks
-from gamete.algorithms import GA, Algorithm, Race, Round
 from gamete.backends.keys import seed_key, subkey
-from gamete.operators.crossover import OnePoint, Uniform
-from gamete.operators.mutation import RandomReset
-from gamete.operators.selection import LinearRank, Roulette, Tournament
-from gamete.problem import KernelProblem, Scorer
+from gamete.problem import KernelProblem, Occasion, Scorer
+from gamete.problems.robby_presets import PRESETS
 from gamete.problems.strategies import STRATEGIES, parse_strategy
 
 if TYPE_CHECKING:
@@ -46,42 +43,6 @@ class Frame(NamedTuple):
     score: float
 
 
-class Preset(NamedTuple):
-    algorithm: Algorithm
-    sessions: int
-    generations: int
-
-
-def _round(
-    populations: int, generations: int | None, size: int, tournament: int, rate: float
-) -> Round:
-    return Round(
-        populations,
-        generations,
-        GA(size, Tournament(tournament), Uniform(1), RandomReset(rate), elites=0),
-    )
-
-
-PRESETS = {
-    "default": Preset(
-        Race(
-            [
-                _round(20, 100, 80, 16, 0.016),
-                _round(10, 120, 80, 12, 0.014),
-                _round(4, 300, 100, 8, 0.012),
-                _round(1, None, 200, 5, 0.008),
-            ]
-        ),
-        512,
-        1065,
-    ),
-    "classic": Preset(
-        GA(200, Roulette(squared=True), OnePoint(0.82), RandomReset(0.0016), elites=0), 1000, 1000
-    ),
-    "book": Preset(GA(200, LinearRank(), OnePoint(1), RandomReset(0.005), elites=0), 100, 1000),
-}
-
-
 class Robby(KernelProblem):
     """A strategy gives an action for each of 243 situations; its fitness is its mean score.
 
@@ -109,7 +70,7 @@ class Robby(KernelProblem):
         self.sessions = (
             1000 if sessions is None else checks.whole("sessions", sessions, 1, MAX_SESSIONS)
         )
-        self.search_sessions = chosen.sessions if sessions is None else self.sessions
+        self._schedule = chosen.sessions if sessions is None else {0: self.sessions}
         rows, columns = (
             checks.whole("rows", rows, 1, MAX_SIDE),
             checks.whole("columns", columns, 1, MAX_SIDE),
@@ -210,18 +171,23 @@ class Robby(KernelProblem):
             score += self._points(np.stack(step.events, axis=-1)).item()
             yield frame(step.grids, step.cells, step.actions.item())
 
+    def sessions_in(self, generation: int) -> int:
+        """How many sessions a search plays with each strategy of this generation."""
+        return self._schedule[max(start for start in self._schedule if start <= generation)]
+
     def scorer(self, backend: Backend, parts: np.ndarray) -> Scorer:
-        unpack, sessions = STRATEGIES.reader(backend), self.search_sessions
+        unpack = STRATEGIES.reader(backend)
 
         def score(
             genomes: np.ndarray,
             scores: np.ndarray,
             rows: np.ndarray,
-            keys: Callable[[], np.ndarray],
+            occasion: Callable[[], Occasion],
         ) -> None:
-            actions, by_row = unpack(genomes, None).astype(np.uint8), keys()
+            keys, generation = occasion()
+            actions, sessions = unpack(genomes, None).astype(np.uint8), self.sessions_in(generation)
             size, begin = len(genomes) // len(rows), 0
-            for key, group in itertools.groupby(by_row.tolist()):
+            for key, group in itertools.groupby(keys.tolist()):
                 end = begin + size * len(list(group))
                 events = backend.robby(actions[begin:end], self.rules, key, 0, sessions, False)
                 scores[begin:end, 0] = self._points(events) / sessions

@@ -43,4 +43,4 @@ class Sines(KernelProblem):
 
     def scorer(self, backend: Backend, parts: np.ndarray) -> Scorer:
         sines = self.space.decoder(backend).sines
-        return lambda genomes, scores, rows, keys: sines(genomes, scores)
+        return lambda genomes, scores, rows, occasion: sines(genomes, scores)
