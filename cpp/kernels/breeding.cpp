@@ -83,7 +83,9 @@ class Breeder {
     const bool siblings = plan_.siblings(), keeps = plan_.screened || !in_lanes_;
     const bool in_lanes = in_lanes_;
     u64 *const keys = keys_, *const lefts = lanes_[0], *const rights = lanes_[1];
-    for (const auto [slot, run, first, count, at] : chunk) {
+    for (const Segment& segment : chunk) {
+      const size_t slot = segment.slot, run = segment.run, first = segment.first;
+      const size_t count = segment.count, at = segment.at;
       if (holds) tournament.hold(run_keys_[slot], first, count, state_.costs + run * capacity);
       const Table<U64> genomes(state_.genomes + run * capacity, size);
       i64* const mates = brood_.mates + slot * 2 * pairs + first;
@@ -105,7 +107,7 @@ class Breeder {
           store_first(mates + pairs + i, right, count - i);
         }
       }
-      if (plan_.recipes.size() > 1) choose_recipes({slot, run, first, count, at});
+      if (plan_.recipes.size() > 1) choose_recipes(segment);
     }
   }
 
@@ -167,8 +169,8 @@ class Breeder {
     if (plan_.population * words_ < kCachedWords) return;
     for (size_t i = 0; i < count; ++i) {
       for (size_t word = 0; word < std::min(words_ + 7, kMostAhead); word += 8) {
-        __builtin_prefetch(batch_.parents[0][i] + word),
-            __builtin_prefetch(batch_.parents[1][i] + word);
+        __builtin_prefetch(batch_.parents[0][i] + word);
+        __builtin_prefetch(batch_.parents[1][i] + word);
       }
     }
   }
@@ -220,7 +222,9 @@ class Breeder {
     const size_t pairs = pairs_, seconds = plan_.offspring() - pairs, width = width_;
     u64* const genomes = brood_.genomes;
     i64* const origins = finds_copies(plan_, stages_) ? brood_.origins : nullptr;
-    for (const auto [slot, run, first, count, at] : chunk) {
+    for (const Segment& segment : chunk) {
+      const size_t slot = segment.slot, first = segment.first;
+      const size_t count = segment.count, at = segment.at;
       const i64* const mates = brood_.mates + slot * 2 * pairs + first;
       const size_t wanted[2] = {count, std::min(count, seconds - std::min(seconds, first))};
       for (size_t side = 0; side < 2; ++side) {

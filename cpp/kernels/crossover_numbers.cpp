@@ -63,7 +63,8 @@ class Trial {
         size_t side)
       : crossover_(crossover), layout_(layout), key_(pairs.keys[pair]), side_(side) {
     const Kin& kin = pairs.kin;
-    const auto [first, last] = std::minmax(kin.left[pair], kin.right[pair]);
+    const i64 first = std::min(kin.left[pair], kin.right[pair]);
+    const i64 last = std::max(kin.left[pair], kin.right[pair]);
     // The donors differ from each other and, if the population has room, from both parents.
     const size_t parents = kin.size < 4 ? 0 : first == last ? 1 : 2;
     const Couple donors(draw(key_, Purpose::donors, 3 * side), kin.size - parents);

@@ -85,7 +85,7 @@ void edge_recombination(const Parents& parents, Item* child, Scratch& scratch) {
     auto& near = neighbours[item];
     degrees[item] = 4;
     for (size_t k = 2; k < 4; ++k) {
-      const bool repeated = (near[k] == near[0]) | (near[k] == near[1]);
+      const bool repeated = int{near[k] == near[0]} | int{near[k] == near[1]};
       near[k] = repeated ? nobody : near[k];
       degrees[item] -= repeated;
     }
@@ -127,7 +127,7 @@ void inver_over(const Parents& parents, Item* child, Scratch& scratch) {
   const auto joined = [&](u32 item) {
     const size_t gap =
         std::max(places[item], places[next[item]]) - std::min(places[item], places[next[item]]);
-    return gap == 1 || gap == length - 1;
+    return gap == 1 || gap == parents.length - 1;
   };
   u32 item = u32(below(word, length));
   for (size_t tried = 1; tried < length && joined(item); ++tried) item = next[item];
