@@ -41,16 +41,14 @@ bool narrow(const u8* row, size_t count, u64 limit, u64* words) {
 
 template <class Narrow>
 void widen(const u64* words, size_t count, u8* __restrict row) {
-  typedef Narrow Narrows __attribute__((vector_size(sizeof(Narrow) * kLanes)));
+  const auto widen_at = [&](size_t i) GAMETE_INLINE_LAMBDA {
+    store(row + 8 * i,
+          load_widened<Narrow>(reinterpret_cast<const u8*>(words) + i * sizeof(Narrow)));
+  };
   if (count >= kLanes) {
     // The last vector overlaps the one before, in place of a scalar tail.
-    for (size_t next = 0; next < count; next += kLanes) {
-      const size_t i = std::min(next, count - kLanes);
-      store(row + 8 * i,
-            __builtin_convertvector(
-                load<Narrows>(reinterpret_cast<const u8*>(words) + i * sizeof(Narrow)), U64));
-    }
-    return;
+    for (size_t i = 0; i + kLanes < count; i += kLanes) widen_at(i);
+    return widen_at(count - kLanes);
   }
   for (size_t i = 0; i < count; ++i) {
     store(row + 8 * i, u64{load<Narrow>(reinterpret_cast<const u8*>(words) + i * sizeof(Narrow))});

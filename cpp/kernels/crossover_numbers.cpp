@@ -26,17 +26,28 @@ GAMETE_INLINE void combine(const Layout& layout, const Pairs& pairs, size_t pair
 // Deb and Agrawal (1995). Each gene takes part with probability 1/2, and its two new values go
 // to the children in either order.
 void simulated_binary(double eta, const Layout& layout, const Pairs& pairs, size_t pair) {
+  constexpr size_t kAhead = 8;  // Vectors whose spreads are found together.
   const double power = 1 / (eta + 1);
   const u64 key = pairs.keys[pair];
+  U64 words[kAhead];
+  F64 spreads[kAhead];
+  // Short loops: in one, the chain of dependent steps outruns the processor's look-ahead.
+  const auto find_spreads = [&](size_t gene) GAMETE_INLINE_LAMBDA {
+    const size_t vectors = std::min(kAhead, divide_up(layout.genes - gene, kLanes));
+    for (size_t v = 0; v < vectors; ++v) words[v] = draws(key, Purpose::cross, gene + v * kLanes);
+    for (size_t v = 0; v < vectors; ++v) {
+      const F64 u = unit(words[v]);
+      spreads[v] = log(2.0 * min(u, 1.0 - u)) * (u < 0.5 ? splat(power) : splat(-power));
+    }
+    for (size_t v = 0; v < vectors; ++v) spreads[v] = exp(spreads[v]);
+  };
   combine(layout, pairs, pair,
           [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
-            const U64 word = draws(key, Purpose::cross, gene);
-            const F64 u = unit(word);
-            const F64 spread =
-                exp(log(2.0 * min(u, 1.0 - u)) * (u < 0.5 ? splat(power) : splat(-power)));
-            const Mask keeps = (word & 1) == 0, swaps = (word & 2) != 0;
+            const size_t v = gene / kLanes % kAhead;
+            if (v == 0) find_spreads(gene);
+            const Mask keeps = (words[v] & 1) == 0, swaps = (words[v] & 2) != 0;
             const F64 first = swaps ? b : a, second = swaps ? a : b;
-            const F64 middle = 0.5 * (a + b), reach = spread * (0.5 * (first - second));
+            const F64 middle = 0.5 * (a + b), reach = spreads[v] * (0.5 * (first - second));
             return Children{keeps ? a : genes.settle(middle + reach, first),
                             keeps ? b : genes.settle(middle - reach, second)};
           });

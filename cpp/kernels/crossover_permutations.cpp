@@ -35,19 +35,25 @@ void order(const Parents& parents, Item* child, Scratch& scratch) {
   const size_t begin = segment.low(), end = segment.high() + 1;
   Frame frame(scratch);
   u8* kept = frame.take<u8>(length);
-  u32 *offered = frame.take<u32>(2 * length), *turned = frame.take<u32>(3 * length);
-  u32* segments = frame.take<u32>(2 * length);
+  u32 *offered = frame.take<u32>(2 * length), *others = frame.take<u32>(3 * length) + length;
   for (size_t i = 0; i < length; i += sizeof(U64)) store(kept + i, pinned(U64{}));
-  // Every copy is of a whole genome: one that ends at a random place is a mispredicted branch.
+  // Every pass is over a whole genome: one that ends at a random place is a mispredicted branch.
   copy_items(offered, mate, length), copy_items(offered + length, mate, length);
-  copy_items(segments, own, length);
   for (size_t i = begin; i < end; i += 8) {
     for (size_t k = 0; k < 8; ++k) kept[own[std::min(i + k, end - 1)]] = 1;
   }
-  const size_t others = copy_unmarked(offered + end, length, kept, length, turned);
-  copy_items(turned + others, segments + begin, length);
-  copy_items(turned + length, turned, length);
-  copy_items(child, turned + (length - end), length);
+  copy_unmarked(offered + end, length, kept, length, others);
+  const u32 *const after = others - end, *const before = after + length;
+  const Item* const segments = own;
+  const auto first = int(begin), last = int(end) - 1, items = int(length);
+  auto places = (I32)(lane_numbers() * 0x200000002 + (u64{1} << 32));
+  by_vectors(divide_up(length, 2), [&](size_t word, size_t lanes) GAMETE_INLINE_LAMBDA {
+    const size_t i = 2 * word;
+    const U32 same = (U32)load_first(segments + i, lanes);
+    const U32 later = (places > last) & (places < items) ? load<U32>(after + i) : same;
+    store_first(child + i, (U64)(places < first ? load<U32>(before + i) : later), lanes);
+    places += 2 * kLanes;
+  });
 }
 
 // Goldberg and Lingle (1985): swap each of the mate's segment items into its place.

@@ -25,6 +25,7 @@ class Decoder {
   std::vector<u64> unused_;
   std::vector<double> low_, high_, steps_;
   size_t bits_ = 0;
+  size_t quick_ = 0;  // The first variables, each of which one unaligned load can read.
   bool gray_;
 };
 

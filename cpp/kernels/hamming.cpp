@@ -36,13 +36,24 @@ void count_matches(const u64* genomes, size_t groups, size_t size, size_t bits, 
 }
 
 size_t hamming_distance(const u8* row, const u8* target, size_t length) {
-  const auto differing = [&](size_t first, size_t count) {
-    return size_t(
-        std::popcount(bytes_to_bits(row + first, count) ^ bytes_to_bits(target + first, count)));
+  constexpr size_t kMostVectors = 255;  // That a byte can count.
+  const auto truths = [](const u8* bytes) GAMETE_INLINE_LAMBDA {
+    const U8 values = load<U8>(bytes), ones = U8{} + 1;
+    return values < ones ? values : ones;
   };
   size_t distance = 0, done = 0;
-  for (; done + 64 <= length; done += 64) distance += differing(done, 64);
-  return distance + differing(done, length - done);
+  while (length - done >= sizeof(U8)) {
+    U8 counts{};
+    for (size_t left = std::min(kMostVectors, (length - done) / sizeof(U8)); left--;
+         done += sizeof(U8)) {
+      counts += truths(row + done) ^ truths(target + done);
+    }
+    const U64 pairs = (U64)(((U16)counts & 255) + ((U16)counts >> 8));
+    distance += sum(pairs) * 0x0001000100010001 >> 48;
+  }
+  const size_t rest = length - done;
+  return distance + size_t(std::popcount(bytes_to_bits(row + done, rest) ^
+                                         bytes_to_bits(target + done, rest)));
 }
 
 }  // namespace gamete

@@ -1,7 +1,8 @@
 // The robot's row, or its column, in every bit lane: 3 * group + residue.
 //
-// Any three adjacent rows have different residues, so one pass of choices, one per cell, finds
-// all three without moving the grid.
+// Any three adjacent rows have different residues, so one pass finds all three without moving the
+// grid. A value per place is kept as a difference: its exclusive-or with the one three places back.
+// The pass then adds up differences as far as the robot, which is cheaper than choosing.
 #pragma once
 
 #include <utility>
@@ -24,6 +25,10 @@ GAMETE_INLINE void repeat(size_t count, Body body) {
     [&]<size_t... kIndex>(std::index_sequence<kIndex...>)
         GAMETE_INLINE_LAMBDA { (body(kIndex), ...); }(std::make_index_sequence<kCount>());
   }
+}
+
+GAMETE_INLINE U64 plus_product(U64 sum, U64 x, U64 y) {
+  return GAMETE_LOGIC(sum, x, y, a ^ (b & c));
 }
 
 struct Triple {
@@ -50,7 +55,12 @@ class Coordinate {
     return GAMETE_LOGIC(residue_.at[i % 3], reached(i / 3), reached(i / 3 + 1), a & b & ~c);
   }
 
-  // Entry i is set where the robot is at i - 1 or beyond: where `narrow` moves on to value i.
+  GAMETE_INLINE U64 difference_at(size_t i) const {
+    if (i < 3) return at(i);
+    return GAMETE_LOGIC(residue_.at[i % 3], reached(i / 3 - 1), reached(i / 3 + 1), a & b & ~c);
+  }
+
+  // Entry i is set where the robot is at i - 1 or beyond: where `narrow` adds difference i.
   GAMETE_INLINE U64 nears(size_t group, size_t residue) const {
     if (residue == 1) return reached(group);
     if (residue == 0)
@@ -71,11 +81,11 @@ class Coordinate {
     three(size() / 3, size() % 3);
   }
 
-  // Of a value per place, the three around the robot, by residue.
-  GAMETE_INLINE Triple narrow(const U64* values) const {
-    Triple found{values[0], values[1], values[2]};
+  // From a difference per place, the three values around the robot, by residue.
+  GAMETE_INLINE Triple narrow(const U64* differences) const {
+    Triple found{differences[0], differences[1], differences[2]};
     beyond_first_group([&](size_t i, size_t group, size_t k) GAMETE_INLINE_LAMBDA {
-      found.at[k] = choose(nears(group, k), values[i], found.at[k]);
+      found.at[k] = plus_product(found.at[k], nears(group, k), differences[i]);
     });
     return found;
   }

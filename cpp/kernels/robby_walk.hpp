@@ -16,7 +16,7 @@ class Walk {
   // only where clearing each is a single instruction.
   static constexpr size_t kTakings = kLanes == 8 ? 2 : 1;
 
-  // A cell, in the lanes where a can was taken from it.
+  // A cell, in the lanes where a can was taken from it, as differences along each axis.
   struct Taking {
     U64 row[kSide ? kSide : kMaxSide], column[kSide ? kSide : kMaxSide];
   };
@@ -72,10 +72,6 @@ class Walk {
     U64 taken, missed, bumped, restless;
   };
 
-  static GAMETE_INLINE U64 without(U64 cans, U64 row, U64 column) {
-    return GAMETE_LOGIC(cans, row, column, a & ~(b & c));
-  }
-
   // Finds the 3 x 3 cells around the robot, placed by their residues, column first.
   template <bool kClear>
   GAMETE_INLINE void look(Triple (&near)[3]) {
@@ -95,12 +91,12 @@ class Walk {
       const auto read = [&](size_t row) GAMETE_INLINE_LAMBDA {
         U64& cell = cans[column * row_.size() + row];
         if constexpr (!kClear) return cell;
-        const U64 left = without(cell, taken_row[row], taken_column);
-        return cell = pinned(kTakings > 1 ? without(left, last_column, last.row[row]) : left);
+        const U64 left = plus_product(cell, taken_row[row], taken_column);
+        return cell = pinned(kTakings > 1 ? plus_product(left, last_column, last.row[row]) : left);
       };
       Triple found{read(0), read(1), read(2)};
       row_.beyond_first_group([&](size_t row, size_t, size_t k) GAMETE_INLINE_LAMBDA {
-        found.at[k] = pinned(choose(nears[row], read(row), found.at[k]));
+        found.at[k] = pinned(plus_product(found.at[k], nears[row], read(row)));
       });
       return found;
     };
@@ -109,7 +105,7 @@ class Walk {
       const Triple found = read_column(column);
       const U64 nearer = column_.nears(group, k);
       repeat<3>(3, [&](size_t i) GAMETE_INLINE_LAMBDA {
-        near[k].at[i] = pinned(choose(nearer, found.at[i], near[k].at[i]));
+        near[k].at[i] = pinned(plus_product(near[k].at[i], nearer, found.at[i]));
       });
     });
   }
@@ -117,7 +113,8 @@ class Walk {
   GAMETE_INLINE void overlook(const Taking& taking, Triple (&near)[3]) const {
     const Triple rows = row_.narrow(taking.row), columns = column_.narrow(taking.column);
     repeat<9>(9, [&](size_t i) GAMETE_INLINE_LAMBDA {
-      near[i / 3].at[i % 3] = without(near[i / 3].at[i % 3], rows.at[i % 3], columns.at[i / 3]);
+      near[i / 3].at[i % 3] =
+          plus_product(near[i / 3].at[i % 3], rows.at[i % 3], columns.at[i / 3]);
     });
   }
 
@@ -162,10 +159,12 @@ class Walk {
 
   GAMETE_INLINE void remember(U64 taken, size_t place) {
     Taking& taking = *opaque(&notes_.takings[place]);
-    repeat<kSide>(row_.size(),
-                  [&](size_t i) GAMETE_INLINE_LAMBDA { taking.row[i] = row_.at(i) & taken; });
-    repeat<kSide>(column_.size(),
-                  [&](size_t i) GAMETE_INLINE_LAMBDA { taking.column[i] = column_.at(i); });
+    repeat<kSide>(row_.size(), [&](size_t i) GAMETE_INLINE_LAMBDA {
+      taking.row[i] = row_.difference_at(i) & taken;
+    });
+    repeat<kSide>(column_.size(), [&](size_t i) GAMETE_INLINE_LAMBDA {
+      taking.column[i] = column_.difference_at(i);
+    });
   }
 
   Coordinate<kSide> row_, column_;

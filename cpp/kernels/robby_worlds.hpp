@@ -29,6 +29,7 @@ class Worlds {
         cans[column * padded(rules_.rows) + row] = scatter(keys, row * rules_.columns + column);
       }
     }
+    take_differences();
     for (size_t i = 0; i < 2 * rules_.steps; ++i) moves[i] = draw(keys, Purpose::moves, i);
     place(keys);
     if (width >= 64) return;
@@ -40,7 +41,7 @@ class Worlds {
     }
   }
 
-  // Column by column, the order in which they are read.
+  // As differences along both axes; column by column, the order in which they are read.
   U64* const cans;
   // Entry i is set where the robot's row, or column, is i.
   U64* const start_row;
@@ -58,6 +59,14 @@ class Worlds {
       present = threshold >> bit & 1 ? present | fair : present & fair;
     }
     return present;
+  }
+
+  void take_differences() {
+    const size_t rows = padded(rules_.rows), cells = rows * rules_.columns;
+    for (size_t cell = cells; cell-- > 3 * rows;) cans[cell] ^= cans[cell - 3 * rows];
+    for (U64* column = cans; column < cans + cells; column += rows) {
+      for (size_t row = rows; row-- > 3;) column[row] ^= column[row - 3];
+    }
   }
 
   void place(U64 keys) {

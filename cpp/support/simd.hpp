@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -35,7 +36,9 @@ inline constexpr size_t kLanes = 2;
 using U64 = u64 __attribute__((vector_size(8 * kLanes)));
 using F64 = double __attribute__((vector_size(8 * kLanes)));
 using U32 = u32 __attribute__((vector_size(8 * kLanes)));
+using I32 = int __attribute__((vector_size(8 * kLanes)));
 using U16 = u16 __attribute__((vector_size(8 * kLanes)));
+using U8 = u8 __attribute__((vector_size(8 * kLanes)));
 using Mask = decltype(F64{} < F64{});
 
 template <class V = U64>
@@ -95,6 +98,18 @@ GAMETE_INLINE void store_first(void* to, V value, size_t count) {
 #endif
 }
 
+// From kLanes narrower integers.
+template <class Narrow>
+GAMETE_INLINE U64 load_widened(const void* from) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  if constexpr (sizeof(Narrow) == 4) return (U64)_mm256_cvtepu32_epi64(load<__m128i>(from));
+  return (U64)_mm256_cvtepu16_epi64(_mm_cvtsi64_si128(load<i64>(from)));
+#else
+  typedef Narrow Narrows __attribute__((vector_size(sizeof(Narrow) * kLanes)));
+  return __builtin_convertvector(load<Narrows>(from), U64);
+#endif
+}
+
 // A bit per lane.
 GAMETE_INLINE unsigned bits_of(Mask mask) {
 #if defined(__AVX512F__)
@@ -114,11 +129,32 @@ GAMETE_INLINE bool any(U64 value) {
 #endif
 }
 
+#if defined(__AVX2__) && !defined(__AVX512F__)
+// For each choice of kCount items in a vector, the 32-bit lanes of the chosen ones, in order.
+template <size_t kCount>
+alignas(32) inline constexpr auto kPackings = [] {
+  std::array<std::array<u32, 8>, 1 << kCount> packings{};
+  for (u32 keep = 0; keep < packings.size(); ++keep) {
+    for (u32 lane = 0, next = 0; lane < 8; ++lane) {
+      if (keep >> lane * kCount / 8 & 1) packings[keep][next++] = lane;
+    }
+  }
+  return packings;
+}();
+
+template <size_t kCount>
+GAMETE_INLINE __m256i compress(__m256i items, unsigned keep) {
+  return _mm256_permutevar8x32_epi32(items, load<__m256i>(&kPackings<kCount>[keep]));
+}
+#endif
+
 // Stores the lanes named in `keep` side by side. May write a whole vector.
 template <class V>
 GAMETE_INLINE void store_kept(void* to, V value, unsigned keep) {
 #if defined(__AVX512F__)
   store(to, _mm512_maskz_compress_epi64(static_cast<__mmask8>(keep), (__m512i)value));
+#elif defined(__AVX2__)
+  store(to, compress<kLanes>((__m256i)value, keep));
 #else
   auto* next = static_cast<u64*>(to);
   for (size_t i = 0; i < kLanes; ++i) {
@@ -178,19 +214,42 @@ GAMETE_INLINE U64 multiply_halves(U64 a, U64 b) {
 #endif
 }
 
+#if defined(__AVX2__)
+// Each byte of `index`, below 16, names a byte of a table given as two words.
+GAMETE_INLINE U64 look_up_bytes(u64 low, u64 high, U64 index) {
+  const U64 table = low + (lane_numbers() & 1) * (high - low);
+#if defined(__AVX512F__)
+  return (U64)_mm512_shuffle_epi8((__m512i)table, (__m512i)index);
+#else
+  return (U64)_mm256_shuffle_epi8((__m256i)table, (__m256i)index);
+#endif
+}
+#endif
+
+inline constexpr u64 kNibbles = 0x0F0F0F0F0F0F0F0F;
+
+GAMETE_INLINE U64 reverse_bits(U64 x) {
+#if defined(__AVX2__)
+  constexpr u64 kLow = 0x0E060A020C040800, kHigh = 0x0F070B030D050901;
+  const auto bytes = (U8)(look_up_bytes(kLow << 4, kHigh << 4, x & kNibbles) |
+                          look_up_bytes(kLow, kHigh, x >> 4 & kNibbles));
+  return [&]<size_t... kByte>(std::index_sequence<kByte...>) GAMETE_INLINE_LAMBDA {
+    return (U64)__builtin_shufflevector(bytes, bytes, (kByte ^ 7)...);
+  }(std::make_index_sequence<sizeof bytes>());
+#else
+  const auto swap = [&](u64 evens, int width) { x = choose(splat(evens), x >> width, x << width); };
+  swap(0x5555555555555555, 1);
+  swap(0x3333333333333333, 2);
+  swap(kNibbles, 4);
+  return by_lane<U64>([&](size_t lane) { return __builtin_bswap64(x[lane]); });
+#endif
+}
+
 // The set bits of each byte.
 GAMETE_INLINE U64 popcount_bytes(U64 x) {
-  constexpr u64 kNibbles = 0x0F0F0F0F0F0F0F0F;
 #if defined(__AVX2__)
-  const U64 counts = 0x0302020102010100 + (lane_numbers() & 1) * 0x0101010101010101;
-  const auto count = [&](U64 nibbles) {
-#if defined(__AVX512F__)
-    return (U64)_mm512_shuffle_epi8((__m512i)counts, (__m512i)nibbles);
-#else
-    return (U64)_mm256_shuffle_epi8((__m256i)counts, (__m256i)nibbles);
-#endif
-  };
-  return count(x & kNibbles) + count(x >> 4 & kNibbles);
+  constexpr u64 kLow = 0x0302020102010100, kHigh = 0x0403030203020201;
+  return look_up_bytes(kLow, kHigh, x & kNibbles) + look_up_bytes(kLow, kHigh, x >> 4 & kNibbles);
 #else
   x -= x >> 1 & 0x5555555555555555;
   x = (x & 0x3333333333333333) + (x >> 2 & 0x3333333333333333);

@@ -50,10 +50,10 @@ GAMETE_INLINE void bits_to_bytes(u64 bits, u8* bytes, size_t count) {
 #endif
 }
 
-// Copies the 32-bit items, all below `limit`, whose byte in `marks` is 0, and counts them. Both
-// `marks` and `to` need a spare vector at their end.
-GAMETE_INLINE size_t copy_unmarked(const void* from, size_t count, const u8* marks,
-                                   [[maybe_unused]] size_t limit, u32* to) {
+// Copies the 32-bit items, all below `limit`, whose byte in `marks` is 0. Both `marks` and `to`
+// need a spare vector at their end.
+GAMETE_INLINE void copy_unmarked(const void* from, size_t count, const u8* marks,
+                                 [[maybe_unused]] size_t limit, u32* to) {
   const auto* items = static_cast<const u32*>(from);
   size_t copied = 0;
 #if defined(__AVX512F__)
@@ -73,13 +73,31 @@ GAMETE_INLINE size_t copy_unmarked(const void* from, size_t count, const u8* mar
     copied += size_t(std::popcount(keep));
   }
 #else
-  for (size_t i = 0; i < count; ++i) {
+  size_t i = 0;
+#if defined(__AVX2__)
+  // Up to 256 marks fit in a register as bits.
+  if (limit <= 256) {
+    const U32 places{0, 1, 2, 3, 4, 5, 6, 7};
+    U32 unmarked{};
+    for (u32 word = 0; 32 * word < limit; ++word) {
+      const __m256i zeros = _mm256_cmpeq_epi8(load<__m256i>(marks + 32 * word), __m256i{});
+      unmarked |= (U32)(places == word) & u32(_mm256_movemask_epi8(zeros));
+    }
+    for (; i + 8 <= count; i += 8) {
+      const U32 some = load<U32>(items + i);
+      const auto words = (U32)_mm256_permutevar8x32_epi32((__m256i)unmarked, (__m256i)(some >> 5));
+      const auto keep = unsigned(_mm256_movemask_ps((__m256)(words << (~some & 31))));
+      store(to + copied, compress<8>((__m256i)some, keep));
+      copied += size_t(std::popcount(keep));
+    }
+  }
+#endif
+  for (; i < count; ++i) {
     const u32 item = load<u32>(items + i);
     to[copied] = item;
     copied += marks[item] == 0;
   }
 #endif
-  return copied;
 }
 
 // Reverses 32-bit items in place.
@@ -100,11 +118,23 @@ GAMETE_INLINE void reverse_items(void* first, size_t count) {
     _mm512_mask_storeu_epi32(items + count - taken, lanes, front);
   }
 #else
-  for (size_t i = 0; i < count / 2; ++i) {
-    const u32 front = load<u32>(items + i);
-    store(items + i, load<u32>(items + count - 1 - i));
-    store(items + count - 1 - i, front);
+  constexpr size_t kItems = 2 * kLanes;
+  const auto mirrored = [&]<size_t... kItem>(const u32* from, std::index_sequence<kItem...>) {
+    return __builtin_shufflevector(load<U32>(from), U32{}, (kItems - 1 - kItem)...);
+  };
+  for (; count >= kItems; items += kItems, count -= std::min(count, 2 * kItems)) {
+    const U32 front = mirrored(items, std::make_index_sequence<kItems>());
+    store(items, mirrored(items + count - kItems, std::make_index_sequence<kItems>()));
+    store(items + count - kItems, front);
   }
+  // The rest in a fixed number of swaps, of which any that repeat write the same items.
+  if (!count) return;
+  u32 fronts[kLanes], backs[kLanes];
+  const auto front = [&](size_t i) { return items + std::min(i, count - 1); };
+  const auto back = [&](size_t i) { return items + count - 1 - std::min(i, count - 1); };
+  for (size_t i = 0; i < kLanes; ++i)
+    fronts[i] = load<u32>(front(i)), backs[i] = load<u32>(back(i));
+  for (size_t i = 0; i < kLanes; ++i) store(front(i), backs[i]), store(back(i), fronts[i]);
 #endif
 }
 

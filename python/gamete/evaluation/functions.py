@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import array
 import functools
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -75,13 +74,13 @@ class Functions:
         genomes: np.ndarray,
         chosen: np.ndarray | None,
     ) -> np.ndarray:
-        answers, plain = array.array("d"), PLAIN_NUMBERS if width == 1 else frozenset()
-        append = answers.append
+        answers: list[float] = []
+        plain = PLAIN_NUMBERS if width == 1 else frozenset()
         try:
             for genome in self._space.split(self._read(genomes, chosen)):
                 answer = function(genome)
                 if type(answer) in plain:
-                    append(answer)
+                    answers.append(answer)
                 else:
                     answers.extend(checked(answer))
         except Exception as error:
@@ -91,4 +90,4 @@ class Functions:
             with np.printoptions(floatmode="unique"):
                 error.add_note(f"while evaluating the genome {culprit!r}")
             raise
-        return np.frombuffer(answers).reshape((-1, width) if width > 1 else -1)
+        return np.fromiter(answers, float, len(answers)).reshape((-1, width) if width > 1 else -1)
