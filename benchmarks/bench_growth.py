@@ -1,8 +1,10 @@
 """Ten times the work against once, in time and memory; the import; a whole photograph."""
 
+import functools
 import os
 import subprocess
 import sys
+import tempfile
 import tracemalloc
 
 import numpy as np
@@ -69,21 +71,24 @@ def test_import(record, tmp_path):
     record("cost/import", "native", lambda: min(seconds() for _ in range(6)), "s")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
-@pytest.mark.parametrize("unit", ["s", "MB"])
-def test_a_photograph(record, tmp_path, unit):
-    """`gamete image` on 12 megapixels, from JPEG to PNG, on all threads."""
+@functools.cache
+def _copy_a_photograph():
     coarse = np.random.default_rng(0).integers(256, size=(300, 400, 3), dtype=np.uint8)
-    Image.fromarray(coarse).resize((4000, 3000)).save(tmp_path / "in.jpg")
     code = (
         "import time; t = time.perf_counter(); from gamete.cli import main;"
         "main(['image', 'in.jpg', 'out.png', '--seed', '0']); t = time.perf_counter() - t;"
         "print(t, int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) * 1024 / 1e6)"
     )
+    with tempfile.TemporaryDirectory() as folder:
+        Image.fromarray(coarse).resize((4000, 3000)).save(f"{folder}/in.jpg")
+        printed = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
+    assert "an exact copy" in printed
+    return dict(zip(["s", "MB"], printed.split()[-2:]))
 
-    def copy():
-        printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
-        assert "an exact copy" in printed
-        return printed.split()[-2 if unit == "s" else -1]
 
-    record("cost/photograph" + "-memory" * (unit == "MB"), "native", copy, unit)
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+@pytest.mark.parametrize("unit", ["s", "MB"])
+def test_a_photograph(record, unit):
+    """`gamete image` on 12 megapixels, from JPEG to PNG, on all threads."""
+    row = "cost/photograph" + "-memory" * (unit == "MB")
+    record(row, "native", lambda: _copy_a_photograph()[unit], unit)

@@ -3,6 +3,8 @@
 Peers run their usual GA at a population of 100; pymoo, which is slow, has three seeds.
 """
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -23,6 +25,13 @@ TASKS = {
     "ta041": (lambda: tasks.flow_shop("ta041"), 200_000),
     "knapsack": (lambda: tasks.knapsack("1_1000"), 200_000),
 }
+# With no floor: to show where the default is strong, and where it is not.
+LANDSCAPES = [
+    *((name, 10, True, 20_000) for name in tasks.LANDSCAPES),
+    ("rastrigin", 30, True, 100_000),
+    ("ellipsoid", 100, False, 100_000),
+    ("rosenbrock", 2, False, 100),
+]
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
@@ -63,7 +72,7 @@ def median(quick):
     def median(contender, search):
         if quick and contender in ("pymoo", "scipy"):
             pytest.skip("takes too long")
-        seeds = 3 if quick or contender == "pymoo" else 9
+        seeds = 1 if quick else 3 if contender == "pymoo" else 9
         return lambda: np.median([search(seed) for seed in range(seeds)])
 
     return median
@@ -77,6 +86,16 @@ def test_excess_over_the_optimum(record, median, name, contender):
         pytest.skip("takes only reals")
     search = median(contender, lambda seed: task.excess(SEARCHES[contender](task, budget, seed)))
     record(f"excess/{name}", contender, search)
+
+
+@pytest.mark.parametrize("contender", ["native", "genoxide", "scipy"])
+@pytest.mark.parametrize(("name", "genes", "rotated", "budget"), LANDSCAPES)
+def test_other_landscapes(record, median, quick, name, genes, rotated, budget, contender):
+    if quick:
+        pytest.skip("takes too long")
+    task = tasks.landscape(name, genes, rotated)
+    search = median(contender, functools.partial(SEARCHES[contender], task, budget))
+    record(f"landscape/{'rotated-' * rotated}{name}-{genes}", contender, search)
 
 
 def test_sines(record, median):

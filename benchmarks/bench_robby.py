@@ -13,6 +13,7 @@ import gamete as gm
 from gamete._core.cpu import instruction_sets
 from gamete.backends.numpy.robby import worlds_of
 from gamete.problems import Robby
+from published import G_OURS
 
 STEPS = 200 * 1000 * 200
 
@@ -20,9 +21,11 @@ STEPS = 200 * 1000 * 200
 @pytest.fixture(scope="module")
 def strategies():
     """200 good ones that differ in a situation that occurs, since equal ones are played once."""
-    evolved = np.vstack(
-        [gm.solve(Robby(), seed=1, generations=g).population for g in (850, 900, 950)]
-    )
+    algorithm = gm.GA(600, gm.Tournament(5), gm.Uniform(1), gm.RandomReset(0.008), elites=0)
+    start = [Robby.parse(G_OURS)] * 600
+    evolved = gm.solve(
+        Robby(256), algorithm=algorithm, initial=start, generations=60, seed=1
+    ).population
     walls = np.indices([3] * 5).reshape(5, -1) == 2
     occurs = ~(walls[0] & walls[1] | walls[2] & walls[3] | walls[4])
     distinct = evolved[np.unique(evolved[:, occurs], axis=0, return_index=True)[1]]
@@ -77,7 +80,7 @@ def test_the_classic_search(clock, plain_c, contender):
     if contender == "plain C":
         return clock("robby/classic-search", contender, plain_c, 1 / 1000)
     run = functools.partial(gm.solve, Robby(preset="classic"), seed=0, threads=2)
-    clock("robby/classic-search", contender, run)
+    clock("robby/classic-search", contender, run, seconds=0)
 
 
 @pytest.mark.parametrize("preset", ["default", "classic", "book"])

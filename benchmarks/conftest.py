@@ -28,7 +28,8 @@ def record(benchmark):
 
 @pytest.fixture
 def clock(benchmark, quick):
-    """Files a function's best time `per` unit of work, less what it spent in `fitness`."""
+    """Files a function's best time `per` unit of work, less what it spent in `fitness`.
+    It is repeated for about `seconds`; with 0, it runs once."""
 
     def clock(row, contender, function, per=1, fitness=None, seconds=1.0):
         def timed():
@@ -39,9 +40,9 @@ def clock(benchmark, quick):
             return whole
 
         times = []
-        allowed, first = seconds * (0.1 if quick else 1), timed()
+        rounds = int(seconds * (0.1 if quick else 1) / timed()) if seconds else 1
         benchmark.group = row
-        benchmark.pedantic(timed, rounds=max(1, min(2000, int(allowed / first))))
+        benchmark.pedantic(timed, rounds=max(1, min(2000, rounds)))
         benchmark.extra_info.update(contender=contender, figure=min(times) / per, unit="s")
 
     return clock

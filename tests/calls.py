@@ -11,7 +11,7 @@ _BOUNDS = {"bounds": (-1, 1)}
 _SIGNATURES = {
     "decode": (["bits"], {}),
     "hamming": (["bits", "target"], {}),
-    "bit_flip": (["bits"], {}),
+    **dict.fromkeys(["bit_flip", "bit_swap"], (["bits"], {})),
     "random_reset": (["symbols"], {"alphabet": 7}),
     **dict.fromkeys(["one_point", "two_point", "uniform"], (["bits", "bits"], {})),
     **dict.fromkeys(["sbx", "blend", "differential"], (["reals", "reals"], _BOUNDS)),

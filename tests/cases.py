@@ -27,7 +27,13 @@ CROSSOVERS = {
     "permutation": [gm.Order(), gm.PartiallyMapped(), gm.EdgeRecombination(), gm.InverOver()],
 }
 MUTATIONS = {
-    "bits": [gm.BitFlip(0.5), gm.BitFlip(), gm.BitFlip(per_child=1), gm.BitFlip(per_population=3)],
+    "bits": [
+        gm.BitFlip(0.5),
+        gm.BitFlip(),
+        gm.BitFlip(per_child=1),
+        gm.BitFlip(per_population=3),
+        gm.BitSwap(0.7),
+    ],
     "symbols": [gm.RandomReset(0.5), gm.RandomReset()],
     "numbers": [gm.Polynomial(1, 1), gm.Gaussian(0.5, 0.5), gm.RandomReset()],
     "permutation": [gm.Scramble(), gm.Swap(), gm.Insertion(longest=3), gm.Inversion(0.5)],

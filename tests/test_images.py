@@ -35,6 +35,7 @@ ALGORITHMS = [
     gm.GA(16, gm.Tournament(5), gm.TwoPoint(), gm.BitFlip(per_child=1), 1),
     gm.GA(16, gm.Tournament(3), gm.Uniform(), gm.BitFlip(), 1),
     gm.GA(16, gm.Roulette(), gm.Uniform(), gm.BitFlip(0.3), 0),
+    gm.GA(16, gm.Tournament(3), gm.Uniform(), gm.BitSwap(), 1),
     gm.GA(10, elites=2),
 ]
 

@@ -201,6 +201,21 @@ def test_inver_over_brings_in_edges_of_the_mate(build):
         assert len(gained) <= 8
 
 
+@pytest.mark.parametrize("background", [False, True])
+def test_a_bit_swap_draws_a_one_and_a_zero_uniformly(build, background):
+    genome, few = np.full(150, background), [0, 63, 64, 100, 149]
+    genome[few] = not background
+    changed = kernels.bit_swap(np.tile(genome, (ROWS, 1)), 0.8, seed=15, backend=build) != genome
+    swapped = changed.any(axis=1)
+    assert stats.binomtest(swapped.sum(), ROWS, 0.8).pvalue > 1e-4
+    for value in (False, True):
+        among = changed[swapped][:, genome == value]
+        assert (among.sum(axis=1) == 1).all()
+        assert stats.chisquare(among.sum(axis=0)).pvalue > 1e-4
+    alike = np.full((3, 70), background)
+    assert (kernels.bit_swap(alike, backend=build) == alike).all()
+
+
 def _moved(items, source, target):
     rest = items[:source] + items[source + 1 :]
     return [*rest[:target], items[source], *rest[target:]]

@@ -103,9 +103,9 @@ Mutation read_mutation(const py::handle& source, const Layout& layout) {
   using Kind = Mutation::Kind;
   Mutation mutation;
   if (source.is_none()) return mutation;
-  mutation.kind =
-      named<Kind>(source.attr("kind"), {"none", "bit_flip", "random_reset", "polynomial",
-                                        "gaussian", "swap", "insertion", "inversion", "scramble"});
+  mutation.kind = named<Kind>(source.attr("kind"),
+                              {"none", "bit_flip", "bit_swap", "random_reset", "polynomial",
+                               "gaussian", "swap", "insertion", "inversion", "scramble"});
   mutation.rate = given(source, "rate") ? number(source, "rate", 0, 1) : 1 / double(layout.genes);
   if (mutation.kind == Kind::polynomial) mutation.eta = number(source, "eta", 0, kHuge);
   if (mutation.kind == Kind::gaussian) mutation.sigma = number(source, "sigma", 0, kHuge);

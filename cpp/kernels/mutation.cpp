@@ -1,5 +1,7 @@
 #include "kernels/mutation.hpp"
 
+#include <span>
+
 #include "kernels/flips.hpp"
 #include "kernels/numbers.hpp"
 #include "kernels/sites.hpp"
@@ -91,6 +93,30 @@ void flip_hits(const Hits& hits, const Rows& rows, Scratch& scratch) {
   }
 }
 
+// Counts from 0 among the bits that differ from `background`, which is all zeros or all ones.
+size_t nth_bit(const u64* words, u64 background, size_t number) {
+  size_t bit = 0;
+  for (size_t count; (count = size_t(std::popcount(*words ^ background))) <= number; ++words) {
+    number -= count, bit += 64;
+  }
+  const u64 word = *words ^ background;
+  for (size_t half = 32; half; half /= 2) {
+    const auto lower = size_t(std::popcount(word >> bit % 64 & low_bits(half)));
+    const size_t passes = 0 - size_t{lower <= number};
+    number -= lower & passes, bit += half & passes;
+  }
+  return bit;
+}
+
+void swap_bits(const Layout& layout, u64* words, u64 drawn) {
+  size_t ones = 0;
+  for (const u64 word : std::span(words, layout.words())) ones += size_t(std::popcount(word));
+  if (ones == 0 || ones >= layout.genes) return;
+  const size_t one = nth_bit(words, 0, below(drawn, ones));
+  flip(words, nth_bit(words, ~u64{0}, below(drawn >> 32, layout.genes - ones)));
+  flip(words, one);
+}
+
 void reset_symbols(const Layout& layout, const Rows& rows, const Sites& sites) {
   if (layout.alphabet < 2) return;
   for (size_t i = 0; i < sites.count; ++i) {
@@ -178,6 +204,7 @@ bool fits(const Mutation& mutation, const Layout& layout) {
   switch (mutation.kind) {
     case Kind::none: return true;
     case Kind::bit_flip: return family == Family::bits && mutation.per_child <= layout.genes;
+    case Kind::bit_swap: return family == Family::bits;
     case Kind::random_reset: return family == Family::symbols || family == Family::numbers;
     case Kind::polynomial:
     case Kind::gaussian: return family == Family::numbers;
@@ -202,12 +229,16 @@ void mutate(const Mutation& mutation, const Layout& layout, const Rows& pairs, S
     store(keys + i, load(pairs.keys + i) + row_key(0, pairs.distance));
   const Rows rows{pairs.genomes, keys, pairs.count, 0, pairs.gene_bits};
   if (mutation.hits) return flip_hits(*mutation.hits, rows, scratch);
-  if (layout.family == Family::permutation) {
+  if (takes_whole_genomes(mutation, layout)) {
     for (size_t row = 0; row < rows.count && layout.genes > 1; ++row) {
       const u64 first_draw = draw(keys[row], Purpose::mutate);
       if (first_draw >> 32 >= u64(mutation.rate * 0x1p32)) continue;
-      rearrange(mutation, reinterpret_cast<u32*>(rows.genomes[row]), layout.genes, keys[row],
-                first_draw, scratch);
+      if (mutation.kind == Kind::bit_swap) {
+        swap_bits(layout, rows.genomes[row], draw(keys[row], Purpose::mutate, 1));
+      } else {
+        rearrange(mutation, reinterpret_cast<u32*>(rows.genomes[row]), layout.genes, keys[row],
+                  first_draw, scratch);
+      }
     }
     return;
   }

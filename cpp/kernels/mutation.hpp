@@ -13,6 +13,7 @@ struct Mutation {
   enum class Kind {
     none,
     bit_flip,
+    bit_swap,
     random_reset,
     polynomial,
     gaussian,
@@ -39,6 +40,11 @@ struct Rows {
   // From one bit or symbol to the next: more than the layout's in a caller's unpacked rows.
   size_t gene_bits;
 };
+
+// Such a mutation has a rate per genome, and works on the stored form alone.
+inline bool takes_whole_genomes(const Mutation& mutation, const Layout& layout) {
+  return layout.family == Family::permutation || mutation.kind == Mutation::Kind::bit_swap;
+}
 
 bool fits(const Mutation& mutation, const Layout& layout);
 // Works out what the settings imply, once.

@@ -39,8 +39,10 @@ class Batch {
         stride_(kEvents * (per_session ? sessions.count : 1)),
         events_(events),
         original_(count) {
+    const Policy::Situations situations = Policy::situations_on(rules);
     for (size_t i = 0; i < count; ++i) {
-      const auto [entry, added] = first_with_.try_emplace({strategies + i * kSituations, rules}, i);
+      const auto [entry, added] =
+          first_with_.try_emplace({strategies + i * kSituations, situations}, i);
       original_[i] = entry->second;
       if (added) distinct_.push_back(&*entry);
     }

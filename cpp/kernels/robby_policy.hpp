@@ -3,8 +3,7 @@
 
 #include <array>
 
-#include "kernels/robby.hpp"
-#include "support/simd.hpp"
+#include "kernels/robby_coordinate.hpp"
 
 namespace gamete::robby {
 
@@ -37,7 +36,7 @@ GAMETE_INLINE U64 tree(size_t first, const U64* inputs, Leaf leaf) {
   } else {
     const U64 constant = tree<kDepth - 1>(first, inputs, leaf);
     const U64 slope = tree<kDepth - 1>(first + (1 << (kDepth - 1)), inputs, leaf);
-    return pinned(GAMETE_LOGIC(constant, inputs[kDepth - 1], slope, a ^ (b & c)));
+    return pinned(plus_product(constant, inputs[kDepth - 1], slope));
   }
 }
 
@@ -59,29 +58,46 @@ class Policy {
   friend class Team;
 
  public:
-  Policy(const u8* strategy, const Rules& rules) {
-    constexpr u8 kCodes[kActions] = {4, 5, 6, 7, 2, 1, 0};
-    for (size_t seen = 0; seen < 128; ++seen) {
+  // The situation that each value of the seven bits stands for: a leaf's five, then the walls' two.
+  using Situations = std::array<u8, 4 * kLeaves>;
+
+  static Situations situations_on(const Rules& rules) {
+    Situations situations;
+    for (size_t seen = 0; seen < situations.size(); ++seen) {
       const size_t leaf = seen / 4, walls = seen % 4;
-      const size_t situation = 27 * axis_digits(walls >> 1, leaf >> 3, rules.rows) +
-                               3 * axis_digits(walls & 1, leaf >> 1 & 3, rules.columns) +
-                               (leaf & 1);
-      const u8 code = kCodes[strategy[situation]];
-      for (size_t bit = 0; bit < 3; ++bit) {
-        leaves_[bit][leaf] |= u16((code >> bit & 1) * sizeof(U64) << walls);
+      situations[seen] = u8(27 * axis_digits(walls >> 1, leaf >> 3, rules.rows) +
+                            3 * axis_digits(walls & 1, leaf >> 1 & 3, rules.columns) + (leaf & 1));
+    }
+    return situations;
+  }
+
+  Policy(const u8* strategy, const Situations& situations) {
+    // An Action's three bits, a byte apart, so that one word builds a leaf of each tree.
+    constexpr u32 kLow = 1, kHigh = 1 << 8, kWalks = 1 << 16;
+    static constexpr u32 kCodes[kActions] = {
+        kWalks, kWalks | kLow, kWalks | kHigh, kWalks | kHigh | kLow, kHigh, kLow, 0};
+    u32 truths[kLeaves] = {};
+    for (size_t leaf = 0; leaf < kLeaves; ++leaf) {
+      for (size_t walls = 0; walls < 4; ++walls) {
+        truths[leaf] |= kCodes[strategy[situations[4 * leaf + walls]]] << walls;
       }
     }
-    for (auto& leaves : leaves_) {
-      for (size_t half = 1; half < kLeaves; half *= 2) {
-        for (size_t i = 0; i < kLeaves; ++i) {
-          if (i & half) leaves[i] ^= leaves[i ^ half];
-        }
+    repeat<5>(5, [&](size_t depth) GAMETE_INLINE_LAMBDA {
+      repeat<kLeaves>(kLeaves, [&](size_t i) GAMETE_INLINE_LAMBDA {
+        if (i >> depth & 1) truths[i] ^= truths[i - (size_t{1} << depth)];
+      });
+    });
+    for (size_t bit = 0; bit < 3; ++bit) {
+      for (size_t leaf = 0; leaf < kLeaves; ++leaf) {
+        leaves_[bit][leaf] = u16((truths[leaf] >> 8 * bit & 15) * sizeof(U64));
       }
     }
   }
 
-  // Strategies that agree on every situation of this grid compare equal.
-  auto operator<=>(const Policy&) const = default;
+  // Strategies that agree on every situation of this grid are equivalent.
+  bool operator<(const Policy& other) const {
+    return std::memcmp(&leaves_, &other.leaves_, sizeof leaves_) < 0;
+  }
 
   // The tree's leaves: the 16 functions of two bits, by their truth tables. The walls are known
   // before the cans, so these are stored well before they are read.
@@ -137,18 +153,21 @@ class Team {
   void add(const Policy& policy, U64 lanes) {
     for (size_t bit = 0; bit < 3; ++bit) {
       for (size_t leaf = 0; leaf < kLeaves; ++leaf) {
-        const u64 truths = policy.leaves_[bit][leaf] / sizeof(U64);
-        for (size_t k = 0; k < 4; ++k) leaves_[bit][leaf][k] |= lanes & (0 - (truths >> k & 1));
+        // From a truth table to the terms of an exclusive-or of products.
+        u64 terms = policy.leaves_[bit][leaf] / sizeof(U64);
+        terms ^= terms << 1 & 0b1010;
+        terms ^= terms << 2;
+        for (size_t k = 0; k < 4; ++k) leaves_[bit][leaf][k] |= lanes & (0 - (terms >> k & 1));
       }
     }
   }
 
   GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here,
                            const Policy::Functions&) const {
+    const U64 walls[2] = {horizontal.at_wall, vertical.at_wall};
     return decide(
-        leaves_, vertical, horizontal, here, [&](const U64(&truths)[4]) GAMETE_INLINE_LAMBDA {
-          return choose(vertical.at_wall, choose(horizontal.at_wall, truths[3], truths[2]),
-                        choose(horizontal.at_wall, truths[1], truths[0]));
+        leaves_, vertical, horizontal, here, [&](const U64(&terms)[4]) GAMETE_INLINE_LAMBDA {
+          return tree<2>(0, walls, [&](size_t k) GAMETE_INLINE_LAMBDA { return terms[k]; });
         });
   }
 

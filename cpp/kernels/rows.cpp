@@ -115,7 +115,7 @@ bool mutate_rows(const Mutation& mutation, const Layout& layout, const u8* genom
   return by_chunks(
       layout, rows, key, 1, crew, [&](size_t first, size_t count, const u64* keys, Worker& worker) {
         Frame frame(worker);
-        Chunk chunk(layout, layout.family != Family::permutation, frame);
+        Chunk chunk(layout, !takes_whole_genomes(mutation, layout), frame);
         chunk.aim(mutated, first, count);
         if (!chunk.read(genomes, first, worker)) return false;
         mutate(mutation, layout,

@@ -197,7 +197,8 @@ bool Swarm::suits(const Plan& plan) {
          plan.population == kMembers && plan.elites <= 1 && plan.generational() && plan.maximize &&
          !plan.ranked() && !plan.screened && !plan.tracked && plan.selection.size <= 4 &&
          plan.recipes.size() == 1 && plan.recipes[0].crossover.kind != Crossover::Kind::none &&
-         !plan.recipes[0].mutation.per_population;
+         !plan.recipes[0].mutation.per_population &&
+         !takes_whole_genomes(plan.recipes[0].mutation, plan.layout);
 }
 
 Swarm::Swarm(const Plan& plan, const State& state, const u64* targets, double enough)

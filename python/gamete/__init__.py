@@ -20,6 +20,7 @@ from gamete.operators.crossover import (
 )
 from gamete.operators.mutation import (
     BitFlip,
+    BitSwap,
     Gaussian,
     Insertion,
     Inversion,
@@ -65,6 +66,7 @@ __all__ = [
     "Best",
     "BinaryReals",
     "BitFlip",
+    "BitSwap",
     "Bits",
     "Blend",
     "Choice",

@@ -16,7 +16,15 @@ from gamete.operators.crossover import (
     TwoPoint,
     Uniform,
 )
-from gamete.operators.mutation import BitFlip, Insertion, Inversion, Polynomial, RandomReset, Swap
+from gamete.operators.mutation import (
+    BitFlip,
+    BitSwap,
+    Insertion,
+    Inversion,
+    Polynomial,
+    RandomReset,
+    Swap,
+)
 from gamete.operators.selection import Tournament, Truncation
 from gamete.operators.survival import Best, Generational, OneToOne
 from gamete.spaces import Space
@@ -80,8 +88,11 @@ def _strings(family: str, genes: int) -> list[Stage]:
     # A rate of 1 would only ever invert a lone bit, and never keep a crossover's child.
     rate = min(0.5, 1 / genes)
     mutation = BitFlip(rate) if family == "bits" else RandomReset(rate)
-    recipes = (Recipe(Uniform(), mutation), Recipe(TwoPoint(1), mutation))
-    first = Stage(4, Tournament(2), recipes, Best(distinct=True))
+    recipes = [Recipe(Uniform(), mutation), Recipe(TwoPoint(1), mutation)]
+    if family == "bits":
+        # For small subsets and full budgets, where flips rarely trade one item for another.
+        recipes += [Recipe(None, BitSwap()), Recipe(Uniform(1), BitSwap())]
+    first = Stage(4, Tournament(2), tuple(recipes), Best(distinct=True))
     # A restart waits until every single change has had several chances.
     return [
         stage._replace(restart_after=30 + 40 * genes // stage.population)

@@ -20,6 +20,7 @@ from gamete.kernels.crossover import (
 )
 from gamete.kernels.mutation import (
     bit_flip,
+    bit_swap,
     gaussian,
     insertion,
     inversion,
@@ -39,6 +40,7 @@ from gamete.kernels.selection import (
 
 __all__ = [
     "bit_flip",
+    "bit_swap",
     "blend",
     "crowding_distance",
     "decode",

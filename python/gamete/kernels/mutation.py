@@ -55,6 +55,10 @@ def bit_flip(
     return _mutate(operator, bit_layout, genomes, options)
 
 
+def bit_swap(genomes: Any, rate: float = 1.0, **options: Unpack[Seeded]) -> np.ndarray:
+    return _mutate(mutation.BitSwap(rate), bit_layout, genomes, options)
+
+
 def random_reset(
     genomes: Any, alphabet: int, rate: float | None = None, **options: Unpack[Seeded]
 ) -> np.ndarray:

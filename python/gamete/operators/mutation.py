@@ -1,5 +1,5 @@
 """Ways of changing a child. `rate` is per gene, one over their number unless given; for
-permutations it is per child."""
+swaps and permutations it is per child."""
 
 from __future__ import annotations
 
@@ -52,6 +52,15 @@ class BitFlip(Mutation):
             children=children,
             per_population=per_population,
         )
+
+
+class BitSwap(Mutation):
+    """In a share `rate` of children, exchanges a one with a zero, which keeps their counts."""
+
+    kind, families = "bit_swap", ("bits",)
+
+    def __init__(self, rate: float = 1.0) -> None:
+        self._set(rate=real("rate", rate, 0, 1))
 
 
 class RandomReset(Mutation):

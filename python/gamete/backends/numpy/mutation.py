@@ -20,6 +20,7 @@ from gamete.backends.numpy.random import (
     row_keys,
     unit,
 )
+from gamete.backends.numpy.storage import pack
 
 _MOST_HITS = 28
 
@@ -44,6 +45,8 @@ def mutate(
         return _flip(genes, (rows[:, None],), columns)
     keys = row_keys(keys, 1, distance)[:, 0]
     rate = 1 / layout.genes if mutation.rate is None else mutation.rate
+    if mutation.kind == "bit_swap":
+        return _swap_bits(layout, genes, keys, rate)
     if layout.family == "permutation":
         first_draw = draw(keys, Purpose.MUTATE)
         chosen = happens(first_draw, rate)
@@ -79,6 +82,27 @@ def _flip(genomes: np.ndarray, rows: tuple[np.ndarray, ...], columns: np.ndarray
         genomes[*rows, columns] ^= True
     else:
         np.bitwise_xor.at(genomes, (*rows, columns >> 6), (1 << (columns & 63)).view(np.uint64))
+
+
+def _swap_bits(layout: Layout, genomes: np.ndarray, keys: np.ndarray, rate: float) -> None:
+    words = pack(layout, genomes) if genomes.dtype == np.bool_ else genomes
+    ones = np.bitwise_count(words).sum(axis=1, dtype=np.int64)
+    rows = np.flatnonzero(
+        happens(draw(keys, Purpose.MUTATE), rate) & (ones > 0) & (ones < layout.genes)
+    )
+    words, ones, drawn = words[rows], ones[rows], draw(keys[rows], Purpose.MUTATE, 1)
+    _flip(genomes, (rows,), _nth_set_bit(words, below(drawn, ones)))
+    _flip(genomes, (rows,), _nth_set_bit(~words, below(drawn >> 32, layout.genes - ones)))
+
+
+def _nth_set_bit(words: np.ndarray, number: np.ndarray) -> np.ndarray:
+    rows, reached = np.arange(len(words)), np.bitwise_count(words).cumsum(axis=1, dtype=np.int64)
+    column = (reached > number[:, None]).argmax(axis=1)
+    word = words[rows, column]
+    left = number - reached[rows, column] + np.bitwise_count(word)
+    bits = np.unpackbits(word.view(np.uint8), bitorder="little").reshape(-1, 64)
+    found: np.ndarray = 64 * column + (bits.cumsum(axis=1, dtype=np.int8) > left[:, None]).argmax(1)
+    return found
 
 
 def _hits(rate: float, genes: int, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
