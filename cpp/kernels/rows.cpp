@@ -137,7 +137,7 @@ bool pack_rows(const Layout& layout, const u8* rows, size_t count, u64* genomes,
 void unpack_rows(const Layout& layout, const u64* genomes, const i64* chosen, size_t count,
                  u8* rows, Crew& crew) {
   const size_t bytes = row_bytes(layout), words = layout.words();
-  crew.each(count, copy_cost(layout), [&](size_t i, Worker&) {
+  crew.each(count, copy_cost(layout) / 2, [&](size_t i, Worker&) {
     unpack(layout, genomes + (chosen ? size_t(chosen[i]) : i) * words, rows + i * bytes);
   });
 }

@@ -178,7 +178,8 @@ size_t commit(const Generation& generation, bool adopted, Crew& crew) {
   const Plan& plan = generation.plan;
   const Uninterrupted whole(crew.caller);
   std::atomic<size_t> improved{0};
-  const double nanoseconds = double(plan.population) * (1.5 + 0.2 * double(plan.layout.words()));
+  const double per_member = (plan.generational() ? 1.5 : 12) + 0.2 * double(plan.layout.words());
+  const double nanoseconds = 30 + double(plan.population) * per_member;
   crew.share(generation.active.size(), nanoseconds, [&](size_t begin, size_t end, Worker& worker) {
     Committer committer(generation, worker);
     size_t count = 0;

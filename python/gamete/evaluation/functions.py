@@ -75,11 +75,14 @@ class Functions:
         chosen: np.ndarray | None,
     ) -> np.ndarray:
         answers: list[float] = []
-        plain = PLAIN_NUMBERS if width == 1 else frozenset()
+        plain, usual = PLAIN_NUMBERS if width == 1 else frozenset(), None
         try:
             for genome in self._space.split(self._read(genomes, chosen)):
                 answer = function(genome)
-                if type(answer) in plain:
+                if type(answer) is usual:
+                    answers.append(answer)
+                elif type(answer) in plain:
+                    usual = type(answer)
                     answers.append(answer)
                 else:
                     answers.extend(checked(answer))

@@ -11,7 +11,7 @@ from gamete.engine.setup import Setup
 
 T = TypeVar("T")
 
-TILE_BYTES = 2**21
+TILE_BYTES = 2**23
 SWARM_TILE = 2**14
 _MOST_UNTILED_BYTES = 2**30
 

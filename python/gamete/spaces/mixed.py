@@ -45,12 +45,8 @@ class Real(Variable):
         self._derive(gene=(self.encode(low, "low"), self.encode(high, "high"), REAL))
 
     def read(self, genes: np.ndarray) -> np.ndarray:
-        if not self.log:
-            return genes.copy()
-        inside = np.clip(np.exp(genes), self.low, self.high)
-        return np.where(
-            genes == self.gene[0], self.low, np.where(genes == self.gene[1], self.high, inside)
-        )
+        """`Mixed` has undone the logarithm already, for all such variables at once."""
+        return genes
 
     def encode(self, value: Any, name: str) -> float:
         number = real(name, value, self.low, self.high)
@@ -140,11 +136,18 @@ class Mixed(Space):
         )
 
     def reader(self, backend: Backend) -> Reader:
-        unpack = super().reader(backend)
+        unpack, variables = super().reader(backend), self.variables
+        logs = {k: v for k, v in enumerate(variables.values()) if isinstance(v, Real) and v.log}
+        bounds = np.reshape([(v.low, v.high, *v.gene[:2]) for v in logs.values()], (-1, 4))
+        (low, high, first, last), rows = bounds.T[..., None], np.array(list(logs))
 
         def read(genomes: np.ndarray, chosen: np.ndarray | None) -> dict[str, np.ndarray]:
-            columns = zip(self.variables.items(), unpack(genomes, chosen).T)
-            return {name: variable.read(genes) for (name, variable), genes in columns}
+            columns = unpack(genomes, chosen).T.copy()
+            if logs:
+                genes = columns[rows]
+                inside = np.minimum(np.maximum(np.exp(genes), low), high)
+                columns[rows] = np.where(genes == first, low, np.where(genes == last, high, inside))
+            return {name: v.read(genes) for (name, v), genes in zip(variables.items(), columns)}
 
         return read
 
