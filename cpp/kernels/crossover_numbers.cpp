@@ -13,8 +13,12 @@ template <class Make>
 GAMETE_INLINE void combine(const Layout& layout, const Pairs& pairs, size_t pair, Make make) {
   const u64 *const left = pairs.left[pair], *const right = pairs.right[pair];
   u64 *const left_child = pairs.left_child[pair], *const right_child = pairs.right_child[pair];
+  const size_t later = std::min(pair + 3, pairs.count - 1);
+  const u64* const soon[] = {pairs.left[later], pairs.right[later], pairs.left_child[later],
+                             pairs.right_child[later]};
   for (size_t gene = 0, genes = layout.genes; gene < genes; gene += kLanes) {
     const size_t lanes = genes - gene;
+    for (auto* row : soon) __builtin_prefetch(row + gene);
     const Children children =
         make(gene, NumberGenes(layout, gene), load_first<F64>(left + gene, lanes),
              load_first<F64>(right + gene, lanes));
