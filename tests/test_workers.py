@@ -16,6 +16,7 @@ from distributed import Client, LocalCluster
 
 import gamete as gm
 from cases import CASES, Recorder, assert_same, vector
+from gamete.evaluation.executors import open_pool
 
 SPACE = gm.Reals([(-1, 1)] * 4)
 ISLANDS = gm.Islands(3, interval=4, migrants=2)
@@ -99,6 +100,18 @@ def test_an_error_brings_its_traceback_and_genome(elsewhere, islands):
     report = str(caught.getrepr(style="native"))
     assert "broken_fitness" in report
     assert "while evaluating the genome array([0.125," in report
+
+
+def test_an_error_while_tasks_still_wait_ends_the_workers_cleanly(caplog):
+    def task(seconds):
+        time.sleep(seconds)
+        raise ZeroDivisionError
+
+    before = set(multiprocessing.active_children())
+    with pytest.raises(ZeroDivisionError), open_pool(task, 2, None) as pool:
+        pool.map([(0.2,), *[(60,)] * 40])
+    assert set(multiprocessing.active_children()) <= before
+    assert not caplog.records
 
 
 def dies_once(marker):

@@ -50,7 +50,7 @@ void order(const Parents& parents, Item* child, Scratch& scratch) {
   by_vectors(divide_up(length, 2), [&](size_t word, size_t lanes) GAMETE_INLINE_LAMBDA {
     const size_t i = 2 * word;
     const U32 same = (U32)load_first(segments + i, lanes);
-    const U32 later = (places > last) & (places < items) ? load<U32>(after + i) : same;
+    const U32 later = ((places > last) & (places < items)) ? load<U32>(after + i) : same;
     store_first(child + i, (U64)(places < first ? load<U32>(before + i) : later), lanes);
     places += 2 * kLanes;
   });

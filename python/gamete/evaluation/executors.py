@@ -54,6 +54,9 @@ class _Workers(Pool):
     def _submit(self, arguments: tuple[Any, ...]) -> Any:
         return self._executor.submit(_call_resident, *arguments)
 
+    def _withdraw(self, future: Any) -> None:
+        """Left to `close`: a cancelled task would crash loky's manager thread there."""
+
     def _recover(self, error: BaseException) -> bool:
         from loky.process_executor import TerminatedWorkerError
 

@@ -25,6 +25,9 @@ class Pool:
         yield from done
         yield from running
 
+    def _withdraw(self, future: Any) -> None:
+        future.cancel()
+
     def _recover(self, error: BaseException) -> bool:
         """Whether the error was a worker's death, after which the pool can go on."""
         return False
@@ -47,7 +50,7 @@ class Pool:
             except BaseException as error:
                 for future, index in futures.items():
                     if not future.done():
-                        future.cancel()
+                        self._withdraw(future)
                     elif not future.cancelled() and future.exception() is None:
                         results[index] = future.result()
                 if not self._recover(error):
