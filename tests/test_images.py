@@ -149,3 +149,11 @@ def test_the_size_limit_is_read_from_the_header(tmp_path, height, cause):
     (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDATx"))
     with pytest.raises(ValueError, match=cause):
         read_image(tmp_path / "a.png")
+
+
+def test_a_picture_too_large_to_keep_in_step_is_refused_but_can_go_in_tiles(monkeypatch):
+    monkeypatch.setattr("gamete.machine.memory_limit", lambda: 10**8)
+    problem = ImageCopy(np.zeros((600, 600, 3), np.uint8))
+    with pytest.raises(MemoryError, match="360,000 pixels in step"):
+        gm.solve(problem, generations=1, callback=print)
+    assert gm.solve(problem, generations=1).nit == 1

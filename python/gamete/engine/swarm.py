@@ -12,9 +12,10 @@ from gamete.engine.search import Search
 from gamete.engine.setup import Setup
 from gamete.engine.stopping import NEVER, Reason, Rules
 from gamete.engine.variation import has_functions
+from gamete.machine import require_memory
 
-# A run's members and records, in the kernel and in the state.
-BYTES_PER_RUN = 256
+# A run's members and records, in the kernel, the state and a callback's result.
+_BYTES_PER_RUN = 350
 
 
 def suits(setup: Setup, backend: object, rules: Rules) -> bool:
@@ -34,6 +35,7 @@ class SwarmSearch(Search):
     def __init__(
         self, setup: Setup, backend: NativeBackend, rules: Rules, units: range, targets: np.ndarray
     ) -> None:
+        require_memory(len(units) * _BYTES_PER_RUN, f"keeping {len(units):,} pixels in step")
         plan = plan_of(setup, setup.stages[0], False)
         # The kernel keeps the populations, so the state has no places for them.
         state = new_state(setup._replace(stages=[setup.stages[0]._replace(population=0)]), units)
