@@ -15,7 +15,7 @@ double copy_cost(const Layout& layout) { return 5 + 0.1 * double(row_bytes(layou
 class Chunk {
  public:
   Chunk(const Layout& layout, bool in_place, Frame& frame)
-      : genomes(frame.take<u64*>(layout.chunk())),
+      : genomes(frame.take<u64*>(Layout::kLargestChunk)),
         layout_(layout),
         bytes_(row_bytes(layout)),
         packed_(in_place ? nullptr : frame.take<u64>(layout.chunk() * layout.words())) {}
@@ -59,8 +59,8 @@ class Chunk {
 
 // Calls vary(first, count, keys, worker) on each chunk, until one returns false.
 template <class Vary>
-bool by_chunks(const Layout& layout, size_t rows, u64 key, double passes, Crew& crew, Vary vary) {
-  const size_t size = layout.chunk();
+bool by_chunks(const Layout& layout, size_t rows, size_t size, u64 key, double passes, Crew& crew,
+               Vary vary) {
   std::atomic<bool> fit{true};
   crew.each(divide_up(rows, size), passes * double(size) * copy_cost(layout),
             [&](size_t chunk, Worker& worker) {
@@ -78,7 +78,8 @@ bool cross_rows(const Crossover& crossover, const Layout& layout, const u8* firs
                 const u8* second_parents, size_t rows, u64 key, u8* left, u8* right, Crew& crew) {
   const bool in_place = layout.gene_bits == 64;
   return by_chunks(
-      layout, rows, key, 2, crew, [&](size_t first, size_t count, const u64* keys, Worker& worker) {
+      layout, rows, layout.chunk(), key, 2, crew,
+      [&](size_t first, size_t count, const u64* keys, Worker& worker) {
         Frame frame(worker);
         Chunk a(layout, in_place, frame), b(layout, in_place, frame);
         Chunk lefts(layout, in_place, frame), rights(layout, in_place && right, frame);
@@ -112,17 +113,23 @@ bool mutate_rows(const Mutation& mutation, const Layout& layout, const u8* genom
     unpack_rows(layout, packed, nullptr, rows, mutated, crew);
     return true;
   }
-  return by_chunks(
-      layout, rows, key, 1, crew, [&](size_t first, size_t count, const u64* keys, Worker& worker) {
-        Frame frame(worker);
-        Chunk chunk(layout, !takes_whole_genomes(mutation, layout), frame);
-        chunk.aim(mutated, first, count);
-        if (!chunk.read(genomes, first, worker)) return false;
-        mutate(mutation, layout,
-               {chunk.genomes, keys, count, 0, 8 * row_bytes(layout) / layout.genes}, worker);
-        chunk.write();
-        return true;
-      });
+  // Mutations in place are few and far apart, and it takes many rows to fill their vectors.
+  const bool in_place = !takes_whole_genomes(mutation, layout);
+  const size_t size = in_place ? std::clamp((size_t{1} << 18) / row_bytes(layout), layout.chunk(),
+                                            Layout::kLargestChunk)
+                               : layout.chunk();
+  return by_chunks(layout, rows, size, key, 1, crew,
+                   [&](size_t first, size_t count, const u64* keys, Worker& worker) {
+                     Frame frame(worker);
+                     Chunk chunk(layout, in_place, frame);
+                     chunk.aim(mutated, first, count);
+                     if (!chunk.read(genomes, first, worker)) return false;
+                     mutate(mutation, layout,
+                            {chunk.genomes, keys, count, 0, 8 * row_bytes(layout) / layout.genes},
+                            worker);
+                     chunk.write();
+                     return true;
+                   });
 }
 
 bool pack_rows(const Layout& layout, const u8* rows, size_t count, u64* genomes, Crew& crew) {
