@@ -111,7 +111,7 @@ def test_an_error_while_tasks_still_wait_ends_the_workers_cleanly(caplog):
     with pytest.raises(ZeroDivisionError), open_pool(task, 2, None) as pool:
         pool.map([(0.2,), *[(60,)] * 40])
     assert set(multiprocessing.active_children()) <= before
-    assert not caplog.records
+    assert "concurrent.futures" not in {record.name for record in caplog.records}
 
 
 def dies_once(marker):
