@@ -90,3 +90,18 @@ def test_any_form_of_input_works_and_is_left_alone(backend, name, form):
 def test_what_does_not_fit_is_refused(backend, function, arguments, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         function(*arguments, backend=backend)
+
+
+@pytest.mark.parametrize("length", [4080, 8160, 16_320, 16_385, 50_001])
+def test_long_rows_that_differ_everywhere_overflow_no_counter(build, length):
+    rows = np.ones((2, length), bool)
+    rows[1, ::3] = False
+    distances = kernels.hamming(rows, np.zeros(length, bool), backend=build)
+    assert distances.tolist() == rows.sum(axis=1).tolist()
+
+
+@pytest.mark.parametrize("length", [127, 128, 129, 255, 256, 257])
+def test_order_crossover_agrees_where_its_marks_outgrow_the_registers(isa, length):
+    parents = np.random.default_rng(0).random((2, 50, length)).argsort()
+    native, twin = (kernels.order(*parents, seed=1, backend=name) for name in ("native", "numpy"))
+    np.testing.assert_array_equal(native, twin)

@@ -13,6 +13,7 @@ template <class Make>
 GAMETE_INLINE void combine(const Layout& layout, const Pairs& pairs, size_t pair, Make make) {
   const u64 *const left = pairs.left[pair], *const right = pairs.right[pair];
   u64 *const left_child = pairs.left_child[pair], *const right_child = pairs.right_child[pair];
+  // A large population is not in the caches, so rows are fetched a few pairs ahead.
   const size_t later = std::min(pair + 3, pairs.count - 1);
   const u64* const soon[] = {pairs.left[later], pairs.right[later], pairs.left_child[later],
                              pairs.right_child[later]};

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from gamete.backends.protocol import Backend
 
 
+# Checks outside the search count as generations from here on, so selection never saw their worlds.
+FIRST_CHECK = 2**62
+
+
 class Problem:
     """For `solve`. `settings` are keywords of `solve`, used unless the call gives its own; any
     limit in the call (generations, evaluations, seconds, patience) replaces all of these."""
@@ -50,7 +54,7 @@ class Problem:
 
 
 class Occasion(NamedTuple):
-    """What a noisy problem needs. Checks outside the search come after every generation."""
+    """What a noisy problem needs."""
 
     keys: np.ndarray  # Randomness for each group of genomes.
     generation: int

@@ -15,6 +15,7 @@ from gamete import plots
 from gamete.checks import seed_or_fresh
 from gamete.cli import common
 from gamete.optimize import solve
+from gamete.problem import FIRST_CHECK
 from gamete.problems.robby import Robby
 from gamete.problems.robby_presets import PRESETS
 from gamete.problems.strategies import ENCODINGS, parse_strategy, strategy_text
@@ -54,7 +55,7 @@ def register(commands: Any) -> None:
 def _steps(problem: Robby, result: Result) -> int:
     """The robot steps of a search, with those of the play-off at its end."""
     evaluations = np.diff([0, *result.history["evaluations"], result.nfev])
-    sessions = [*map(problem.sessions_in, range(len(evaluations) - 1)), problem.sessions_in(2**62)]
+    sessions = list(map(problem.sessions_in, [*range(len(evaluations) - 1), FIRST_CHECK]))
     return int(evaluations @ sessions) * problem.rules.steps
 
 

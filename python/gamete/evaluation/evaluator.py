@@ -10,13 +10,10 @@ import numpy as np
 from gamete.backends.keys import subkeys
 from gamete.engine.search import Search
 from gamete.evaluation.functions import Scores
-from gamete.problem import KernelProblem, Occasion, Problem
+from gamete.problem import FIRST_CHECK, KernelProblem, Occasion, Problem
 
 if TYPE_CHECKING:
     from gamete.evaluation.memo import Memo
-
-# Worlds for checks are numbered far from any generation's, so that selection never saw them.
-_FIRST_CHECK = 2**62
 
 
 class Evaluator:
@@ -82,7 +79,7 @@ class Evaluator:
         if scores is None:
             scores = np.empty((len(flat), 1))
         if self._kernel:
-            self._kernel(flat, scores, rows, lambda: self._occasion(rows, _FIRST_CHECK + round_))
+            self._kernel(flat, scores, rows, lambda: self._occasion(rows, FIRST_CHECK + round_))
         scores = scores.reshape(*shape, -1)
         scores[np.isnan(scores).any(axis=2)] = np.nan
         return scores, np.zeros(shape) if violations is None else violations.reshape(shape)

@@ -8,11 +8,12 @@ from gamete.algorithms import GA, Algorithm, Race, Round
 from gamete.operators.crossover import OnePoint, Uniform
 from gamete.operators.mutation import RandomReset
 from gamete.operators.selection import LinearRank, Roulette, Tournament
+from gamete.problems.strategies import STRATEGIES
 
 
 class Preset(NamedTuple):
     algorithm: Algorithm
-    sessions: dict[int, int]  # By the generation from which they are played, in rising order.
+    sessions: dict[int, int]  # By the generation from which they are played.
     generations: int
 
 
@@ -25,13 +26,14 @@ def _race() -> Preset:
         (6, 300, 100, 6, 0.01, 512),
         (1, 250, 200, 5, 0.008, 1024),
     ]
-    rounds, schedule, elapsed = [], {}, 0
-    for populations, generations, members, tournament, rate, sessions in table:
+    rounds = []
+    for populations, generations, members, tournament, rate, _ in table:
         algorithm = GA(members, Tournament(tournament), Uniform(1), RandomReset(rate), elites=0)
         rounds.append(Round(populations, generations if populations > 1 else None, algorithm))
-        schedule[elapsed and elapsed + 1] = sessions
-        elapsed += generations
-    return Preset(Race(rounds), schedule, elapsed)
+    race = Race(rounds)
+    stages = race.stages(STRATEGIES, objectives=1, noisy=True)
+    schedule = {stage.start: row[-1] for stage, row in zip(stages, table, strict=True)}
+    return Preset(race, schedule, sum(row[1] for row in table))
 
 
 PRESETS = {
