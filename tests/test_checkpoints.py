@@ -184,7 +184,7 @@ def test_contradictory_arrays_are_refused(path, name):
 
 
 def test_a_file_of_format_1_opens_whole(path):
-    path.write_bytes((Path(__file__).parent / "format_1.npz").read_bytes())
+    path.write_bytes((Path(__file__).parent / "format_1/tour.npz").read_bytes())
     options = {"seed": 1, "runs": 2, "cache": True, "constraints": lambda x: x[0] - 5}
     stored = resume(
         lambda x: x @ np.arange(12), gm.Permutation(12), path, generations=25, **options
