@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import gamete as gm
 from cases import CASES, SELECTIONS
 from gamete import backends
+from gamete.backends.ga_arrays import Offspring, Plan, Recipe, State
 from gamete.backends.layout import Layout
-from gamete.backends.state import Brood, Plan, Recipe, State
 from gamete.problems import Robby
 
 REFUSALS = (ValueError, TypeError, IndexError, OverflowError, MemoryError, AttributeError)
@@ -75,7 +75,7 @@ def spoiled(data, value):
         return SimpleNamespace(**fields | {name: spoiled(data, fields[name])})
     if isinstance(value, str):
         return pick(
-            ["bits", "permutation", "opaque", "sbx", "order", "swap", "pareto", "external", ""]
+            ["bits", "permutation", "opaque", "sbx", "order", "swap", "pareto", "given_order", ""]
         )
     return not value if isinstance(value, bool) else pick(NUMBERS)
 
@@ -103,7 +103,7 @@ def rows_of(case, count):
 @given(cases, st.sampled_from([0, 2, 9, 33]), st.data())
 def test_codec(core, case, count, data):
     def use(layout, crossover, mutation, first, second, chosen, key):
-        codec = core.Codec(layout, 2)
+        codec = core.codec(layout, 2)
         codec.cross(crossover, first, second, key)
         codec.mutate(mutation, first, key)
         codec.unpack(codec.pack(first), chosen)
@@ -116,7 +116,7 @@ def test_codec(core, case, count, data):
 @given(st.integers(1, 70), st.sampled_from([8, 16, 32, 64]), st.data())
 def test_opaque_genes(core, genes, bits, data):
     def use(layout, crossover, rows):
-        core.Codec(layout, 1).cross(crossover, rows, rows, 1)
+        core.codec(layout, 1).cross(crossover, rows, rows, 1)
 
     crossover = data.draw(st.sampled_from(CASES["bits"].crossovers))
     drive(
@@ -126,27 +126,27 @@ def test_opaque_genes(core, genes, bits, data):
 
 @given(st.sampled_from(SELECTIONS), st.integers(1, 40), st.data())
 def test_select(core, selection, members, data):
-    drive(data, core.select, [selection, np.arange(members) - 3.0, True, 19, 1])
+    drive(data, core.select, [selection, np.arange(members) - 3.0, True, 19, 1, 1])
 
 
 @given(st.integers(1, 64), st.integers(1, 20), st.data())
 def test_bit_kernels(core, length, count, data):
-    def decode(lengths, low, high, genomes, scores):
-        decoder = core.Decoder(lengths, low, high, True, 1)
-        decoder.decode(genomes)
-        decoder.sines(genomes, scores)
+    def decode(lengths, low, high, genomes, rows):
+        decoder = core.decoder(lengths, low, high, True, 1)
+        decoder.decode(genomes, rows)
+        decoder.sines(genomes, rows)
 
-    genomes, scores = np.ones((count, (2 * length + 63) // 64), np.uint64), np.zeros((count, 1))
-    drive(data, decode, [np.full(2, length), np.zeros(2), np.ones(2), genomes, scores])
-    drive(data, core.matches, [genomes, 2 * length, genomes, np.arange(count), scores, 2])
+    genomes, rows = np.ones((count, (2 * length + 63) // 64), np.uint64), np.arange(count)
+    drive(data, decode, [np.full(2, length), np.zeros(2), np.ones(2), genomes, rows])
+    drive(data, core.matches, [genomes, rows, rows, 2 * length, genomes, 2])
     drive(data, core.hamming, [np.ones((count, 3 * length), bool), np.ones(3 * length, bool), 2])
 
 
 @given(st.integers(1, 40), st.integers(1, 4), st.data())
 def test_pareto_kernels(core, count, objectives, data):
     costs = np.random.default_rng(count).random((count, objectives)).round(1)
-    drive(data, core.fronts, [costs, np.arange(count) % 3.0])
-    drive(data, core.crowding, [costs, np.arange(count) // 4])
+    drive(data, core.fronts, [costs, np.arange(count) % 3.0, 1])
+    drive(data, core.crowding, [costs, np.arange(count) // 4, 1])
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.integers(1, 600), st.booleans(), st.data())
@@ -181,54 +181,68 @@ def plans(draw):
         draw(st.integers(2, 3)) if survival == "pareto" else 1,
         *(draw(st.booleans()) for _ in range(3)),
         not replaces and draw(st.booleans()),
-        True,
-        True,
+        draw(st.booleans()) or not replaces,
+        draw(st.sampled_from([0, 1])),
     )
 
 
 @given(plans(), st.data())
 def test_engine(core, plan, data):
-    def use(given_plan, state, brood, runs, scores, violations, stages, history):
-        engine = core.Engine(given_plan, state, brood, 2)
-        engine.record_in(history)
+    def use(given_plan, state, offspring, runs, scores, violations, steps):
+        engine = core.ga_engine(given_plan, state, offspring, 2)
         engine.activate(runs)
-        for staged in (False, True):
-            if staged:
-                engine.breed(stages)
-            count = engine.screen() if staged else engine.ask()
+        for stepwise in (False, True) * 4:
+            if stepwise:
+                engine.breed(steps, 1)
+            count = engine.list_pending() if stepwise else engine.ask()
             engine.tell(scores[:count], violations[:count])
-        engine.reassess()
+        engine.reassess(True)
 
-    state, brood = State.start(np.arange(3, dtype=np.uint64), plan, 2), Brood(plan, 3)
+    state, offspring = State(np.arange(3, dtype=np.uint64), plan), Offspring(plan, 3)
     scores = np.random.default_rng(0).random((3 * plan.width, plan.objectives)).round(1)
     told = [np.arange(3), scores if plan.objectives > 1 else scores[:, 0], scores[:, 0] // 0.6, 7]
-    told.append(np.zeros((4, *state.summary.shape)))
-    use(plan, state, brood, *told)
-    drive(data, use, [plan, state, brood, *told])
+    use(plan, state, offspring, *told)
+    drive(data, use, [plan, state, offspring, *told])
 
 
-@given(st.integers(1, 24), st.integers(1, 70), st.data())
-def test_swarm(core, bits, runs, data):
-    def use(plan, state, targets, enough, totals):
-        swarm = core.Swarm(plan, state, targets, enough, 2)
+def record_of(space, runs, objectives=1):
+    record = gm.Run(space, runs=runs, objectives=objectives)._search.record
+    return SimpleNamespace(best_row=record.best_row, **record.arrays)
+
+
+@given(cases, st.integers(1, 20), st.integers(1, 2), st.booleans(), st.data())
+def test_recorder(core, case, count, objectives, by_run, data):
+    def use(record, layout, history, genomes, rows, runs, parts, scores, violations, sources, last):
+        recorder = core.recorder(record, layout, 0.5, 1)
+        recorder.keep_history(history, by_run)
+        recorder.add(genomes, rows, runs, parts, scores, violations, sources)
+        recorder.close(*last)
+
+    layout, rows = case.space.layout, np.arange(count)
+    genomes, scores = np.ones((count, layout.words), np.uint64), np.ones((count, objectives))
+    history = np.zeros((1, *[2] * by_run, 3 * objectives + 2))
+    batch = [genomes, rows, rows % 2, rows, scores if objectives > 1 else scores[:, 0], rows % 3.0]
+    last = [np.arange(1), genomes[None], scores[None], np.zeros((1, count))]
+    record = record_of(case.space, 2, objectives)
+    drive(data, use, [record, layout, history, *batch, (rows % 3).astype(np.uint8), last])
+
+
+@given(st.integers(1, 70), st.sampled_from([gm.Tournament(), gm.Roulette()]), st.data())
+def test_pixels(core, count, selection, data):
+    def use(plan, state, record, targets, close_enough, totals):
+        kernel = core.pixel_ga(plan, state, record, targets, 1, 0, close_enough, 2)
         for _ in range(3):
-            swarm.settle()
-            swarm.step(totals)
+            kernel.update_record()
+            kernel.step(totals)
 
-    recipes = (Recipe(gm.Uniform(), gm.BitFlip(per_child=1)),)
+    recipes = (Recipe(gm.Uniform(), data.draw(st.sampled_from(CASES["bits"].mutations[1:3]))),)
     plan = Plan(
-        Layout("bits", bits, 1),
-        gm.Tournament(),
-        recipes,
-        "generational",
-        16,
-        1,
-        1,
-        True,
-        *[False] * 5,
+        Layout("bits", 24, 1), selection, recipes, "generational", 16, 1, 1, *[False] * 5, 0
     )
-    state = State.start(np.arange(runs, dtype=np.uint64), plan, 0)
-    drive(data, use, [plan, state, np.ones((runs, 1), np.uint64), float(bits), np.zeros(5)])
+    cells = np.zeros((-(-count // 16), 16, 16), np.uint32)
+    state = SimpleNamespace(cells=cells, pixels=np.arange(count, dtype=np.uint32))
+    record = record_of(gm.Bits(24), count)
+    drive(data, use, [plan, state, record, np.ones(count, np.uint32), 5, np.zeros(5)])
 
 
 def test_offsets_past_2_to_the_31(core):
@@ -236,5 +250,5 @@ def test_offsets_past_2_to_the_31(core):
     genomes = np.zeros((2**15 + 3, 2**16), bool)
     genomes[-1, -5:] = True
     assert core.hamming(genomes, genomes[0], 2)[-2:].tolist() == [0, 5]
-    codec = core.Codec(Layout("bits", 2**16, 1), 2)
+    codec = core.codec(Layout("bits", 2**16, 1), 2)
     assert codec.unpack(codec.pack(genomes), np.array([2**15 + 2])).sum() == 5

@@ -15,7 +15,7 @@ import pytest
 
 import gamete as gm
 from cases import Recorder, assert_same, vector
-from gamete.optimize.watchers import Saver
+from gamete.checkpoint.file import CheckpointFile
 
 BITS = gm.Bits(50)
 RACE = gm.Race([gm.Round(4, 6, gm.GA(6, elites=1)), gm.Round(2, 7), gm.Round(1, None, gm.GA(9))])
@@ -169,16 +169,19 @@ def rewrite(path, change):
 
 def test_a_newer_format_is_refused(path):
     resume(sum, BITS, path, generations=3)
-    header = np.frombuffer(json.dumps({"gamete_checkpoint": 2}).encode(), np.uint8)
+    header = np.frombuffer(json.dumps({"gamete_checkpoint": 3}).encode(), np.uint8)
     rewrite(path, lambda arrays: arrays.update(header=header))
-    with pytest.raises(ValueError, match="newer format version 2"):
+    with pytest.raises(ValueError, match="newer format version 3"):
         resume(sum, BITS, path)
 
 
-@pytest.mark.parametrize("name", ["genomes", "leader", "size", "generation"])
+@pytest.mark.parametrize(
+    "name",
+    ["state.genomes", "state.leader", "state.size", "record.generation", "population.genomes"],
+)
 def test_contradictory_arrays_are_refused(path, name):
-    resume(sum, gm.Permutation(9), path, generations=3)
-    rewrite(path, lambda arrays: arrays[f"state_{name}"].fill(10**6))
+    resume(sum, gm.Permutation(9), path, generations=3, algorithm=gm.GA())
+    rewrite(path, lambda arrays: arrays[name].fill(10**6))
     with pytest.raises(ValueError, match="damaged"):
         resume(sum, gm.Permutation(9), path)
 
@@ -189,7 +192,7 @@ def test_a_file_of_format_1_opens_whole(path):
     stored = resume(
         lambda x: x @ np.arange(12), gm.Permutation(12), path, generations=25, **options
     )
-    assert (stored.fun.tolist(), stored.nfev.tolist()) == ([295.0, 263.0], [93, 91])
+    assert (stored.fun.tolist(), stored.nfev.tolist()) == ([295.0, 263.0], [93 + 1, 91 + 1])
     assert stored.run_history["best"].shape == (2, 26)
     later = resume(
         lambda x: x @ np.arange(12), gm.Permutation(12), path, generations=200, **options
@@ -221,16 +224,16 @@ def test_code_is_not_stored(path):
 def test_saving_keeps_to_its_clock(path, monkeypatch):
     now, saves = [0.0], []
 
-    def save(*_):
+    def save(*_, **__):
         saves.append(now[0])
         now[0] += 0.5 * (len(saves) > 2)
 
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    monkeypatch.setattr("gamete.checkpoint.save", save)
-    saver = Saver(path, None)
+    monkeypatch.setattr("numpy.savez", save)
+    saver, search = CheckpointFile(str(path)), gm.Run(BITS)._search
     while now[0] < 20:
         now[0] += 0.25
-        saver.save_if_due(None)
+        saver(search)
     assert saves == [1, 2, 3, 13.5]
 
 
@@ -250,9 +253,9 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(path):
 
 
 SAVES_ALWAYS = """
-import sys, time, gamete as gm, gamete.checkpoint
-from gamete.optimize.watchers import Saver
-Saver.save_if_due = Saver.save
+import sys, time, gamete as gm
+from gamete.checkpoint.file import CheckpointFile
+CheckpointFile.__call__ = CheckpointFile.save
 gm.minimize(lambda x: x @ range(60), gm.Permutation(60), seed=0, generations=10**6,
             checkpoint=sys.argv[1], resume=True, callback=lambda now: print(flush=True))
 """
@@ -269,7 +272,7 @@ def test_fifty_kills_change_nothing(path):
             time.sleep(rng.uniform(0, 0.01))
             child.kill()
         assert child.returncode == -signal.SIGKILL
-        kills, mid_save = kills + 1, mid_save + (len(os.listdir(path.parent)) > 1)
+        kills, mid_save = kills + 1, mid_save + (any(path.parent.glob(".*.partial")))
     generations = gm.Run.load(path).result.nit + 5
     assert generations > 50
     search = {

@@ -8,7 +8,6 @@ from PIL import Image
 
 import gamete as gm
 from gamete.images import read_image
-from gamete.optimize import tiles
 from gamete.problems import ImageCopy
 
 PICTURE = np.random.default_rng(0).integers(256, size=(23, 31, 3), dtype=np.uint8)
@@ -61,8 +60,7 @@ def test_tiles_threads_and_watching_change_nothing(monkeypatch, backend):
         return gm.solve(ImageCopy(PICTURE), seed=2, generations=6, backend=backend, **options)
 
     frames, whole = [], copy(threads=1)
-    monkeypatch.setattr(tiles, "SWARM_TILE", 100)
-    monkeypatch.setattr(tiles, "TILE_BYTES", 50_000)
+    monkeypatch.setattr("gamete.problems.image.copying.FUSED_TILE", 100)
     for other in (
         copy(threads=1),
         copy(threads=3),
@@ -152,7 +150,7 @@ def test_the_size_limit_is_read_from_the_header(tmp_path, height, cause):
 
 
 def test_a_picture_too_large_to_keep_in_step_is_refused_but_can_go_in_tiles(monkeypatch):
-    monkeypatch.setattr("gamete.machine.memory_limit", lambda: 10**8)
+    monkeypatch.setattr("gamete.support.machine.memory_limit", lambda: 10**8)
     problem = ImageCopy(np.zeros((600, 600, 3), np.uint8))
     with pytest.raises(MemoryError, match="360,000 pixels in step"):
         gm.solve(problem, generations=1, callback=print)

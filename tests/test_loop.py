@@ -8,7 +8,6 @@ import pytest
 
 import gamete as gm
 from cases import Recorder, assert_same, vector
-from gamete.optimize import tiles
 
 BITS, TEXTBOOK = gm.Bits(60), gm.GA(20, elites=1)
 
@@ -197,7 +196,7 @@ def test_each_run_stops_by_itself_in_any_tile(monkeypatch, backend, algorithm):
         search(1100, threads=2),
         search(1100, callback=lambda now: None),
     )
-    monkeypatch.setattr(tiles, "TILE_BYTES", 100_000)
+    monkeypatch.setattr("gamete.call.call.BYTES_AT_ONCE", 100_000)
     assert len(set(few.nit)) > 3
     assert tiled.success.all()
     assert np.array_equal(tiled.nit[:40], few.nit)

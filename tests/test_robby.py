@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import signal
@@ -13,7 +14,7 @@ from scipy import stats
 import gamete as gm
 from cases import assert_same
 from gamete import backends
-from gamete.backends.native import NativeBackend
+from gamete.backends.native import instruction_set
 from gamete.backends.numpy.robby import worlds_of
 from gamete.cli import main
 from gamete.problems import Robby
@@ -164,13 +165,14 @@ def test_a_search_is_the_same_on_every_build(isa, preset):
 
 
 def test_the_default_beats_mitchells_strategy(monkeypatch, capsys):
-    played, play = [], NativeBackend.robby
+    core = importlib.import_module(f"gamete._core.{instruction_set()}")
+    played, play = [], core.robby
 
-    def counted(backend, actions, rules, key, first, sessions, each):
+    def counted(actions, rules, key, first, sessions, each, threads):
         played.append(0 if each else len(actions) * sessions * rules.steps)
-        return play(backend, actions, rules, key, first, sessions, each)
+        return play(actions, rules, key, first, sessions, each, threads)
 
-    monkeypatch.setattr(NativeBackend, "robby", counted)
+    monkeypatch.setattr(core, "robby", counted)
     main(["robby", "evolve", "--seed", "1", "--json"])
     report = json.loads(capsys.readouterr().out)
     assert report["score"] > 485

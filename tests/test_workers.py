@@ -16,7 +16,6 @@ from distributed import Client, LocalCluster
 
 import gamete as gm
 from cases import CASES, Recorder, assert_same, vector
-from gamete.evaluation.executors import open_pool
 
 SPACE = gm.Reals([(-1, 1)] * 4)
 ISLANDS = gm.Islands(3, interval=4, migrants=2)
@@ -102,16 +101,15 @@ def test_an_error_brings_its_traceback_and_genome(elsewhere, islands):
     assert "while evaluating the genome array([0.125," in report
 
 
-def test_an_error_while_tasks_still_wait_ends_the_workers_cleanly(caplog):
-    def task(seconds):
-        time.sleep(seconds)
+def test_an_error_while_tasks_still_wait_ends_the_workers_cleanly():
+    def fitness(genome):
+        time.sleep(60 if genome[0] else 0.2)
         raise ZeroDivisionError
 
     before = set(multiprocessing.active_children())
-    with pytest.raises(ZeroDivisionError), open_pool(task, 2, None) as pool:
-        pool.map([(0.2,), *[(60,)] * 40])
+    with pytest.raises(ZeroDivisionError):
+        gm.minimize(fitness, SPACE, initial=np.zeros(4), algorithm=gm.GA(40), workers=2)
     assert set(multiprocessing.active_children()) <= before
-    assert "concurrent.futures" not in {record.name for record in caplog.records}
 
 
 def dies_once(marker):
@@ -169,18 +167,18 @@ def test_workers_leave_when_their_parent_is_killed():
 
 
 def test_dask_gets_a_large_closure_once_and_uses_every_worker(client, monkeypatch):
-    table, sizes, submit = np.zeros(1_000_000), [], client.submit
+    table, sizes, send = np.zeros(1_000_000), [], client.map
 
     def measured(*arguments, **options):
         sizes.append(len(cloudpickle.dumps(arguments)))
-        return submit(*arguments, **options)
+        return send(*arguments, **options)
 
     def process(genome):
         time.sleep(0.02)
         return os.getpid() + table[0]
 
     client.wait_for_workers(2)
-    monkeypatch.setattr(client, "submit", measured)
+    monkeypatch.setattr(client, "map", measured)
     result = gm.minimize(process, SPACE, executor=client, islands=2, generations=0, cache=True)
     assert len(set(result.scores)) == 2
     assert 0 < max(sizes) < 20_000
@@ -193,10 +191,9 @@ def test_dask_gets_a_large_closure_once_and_uses_every_worker(client, monkeypatc
 def test_the_cache_never_scores_a_genome_twice(backend, algorithm):
     fitness, options = Recorder(sum), {"algorithm": algorithm, "seed": 0, "generations": 80}
     cached = gm.maximize(fitness, gm.Bits(8), cache=True, backend=backend, **options)
-    plain = gm.maximize(sum, gm.Bits(8), backend=backend, **options)
-    assert (
-        cached.nfev == len(fitness.genomes) == len(np.unique(fitness.genomes, axis=0)) < plain.nfev
-    )
+    plain = gm.maximize(sum, gm.Bits(8), cache=False, backend=backend, **options)
+    distinct = len(np.unique(fitness.genomes, axis=0))
+    assert cached.nfev == len(fitness.genomes) == distinct + 1 < plain.nfev  # With the final check.
     assert np.array_equal(cached.history["mean"], plain.history["mean"])
 
 

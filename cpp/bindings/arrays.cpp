@@ -20,15 +20,31 @@ void check_array(const py::array& array, const char* name, char kind, size_t ite
   if (written && !array.writeable()) refuse(" must be writable");
 }
 
+py::array as_array(const py::handle& value, const char* name) {
+  if (!py::isinstance<py::array>(value))
+    throw py::type_error(name + std::string(" must be an array"));
+  return py::reinterpret_borrow<py::array>(value);
+}
+
+// Straight from NumPy: pybind11's constructor first builds two vectors, which doubles the cost.
+py::array new_array(const py::dtype& type, std::initializer_list<size_t> shape) {
+  const auto& numpy = py::detail::npy_api::get();
+  PyObject* const array = numpy.PyArray_NewFromDescr_(
+      numpy.PyArray_Type_, type.inc_ref().ptr(), int(shape.size()),
+      reinterpret_cast<const Py_intptr_t*>(shape.begin()), nullptr, nullptr, 0, nullptr);
+  if (!array) throw py::error_already_set();
+  return py::reinterpret_steal<py::array>(array);
+}
+
 void check_indices(std::span<const i64> indices, size_t limit, const char* name) {
   u64 outside = 0;
   for (const i64 index : indices) outside |= u64(index) | (limit - 1 - u64(index));
   if (outside >> 63) throw py::value_error(name + std::string(" holds an index out of range"));
 }
 
-Crew interruptible_crew(size_t threads) {
+ThreadGroup interruptible_threads(size_t threads) {
   require(threads >= 1, "threads must be at least 1");
-  return Crew(threads, [] {
+  return ThreadGroup(threads, [] {
     py::gil_scoped_acquire locked;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   });

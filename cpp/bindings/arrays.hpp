@@ -49,13 +49,67 @@ std::span<const T> vector_of(const py::array& array, const char* name, size_t si
 
 void check_indices(std::span<const i64> indices, size_t limit, const char* name);
 
+// Stored genomes, and which of them a call is about.
+struct Chosen {
+  const u64* genomes;
+  const i64* rows;
+  size_t count;
+
+  Chosen(const py::array& all, const py::array& chosen, size_t words)
+      : genomes(data_of<const u64>(all, "genomes", {kAny, words})),
+        rows(data_of<const i64>(chosen, "rows", {kAny})),
+        count(extent(chosen, 0)) {
+    check_indices({rows, count}, extent(all, 0), "rows");
+  }
+};
+
+py::array as_array(const py::handle& value, const char* name);
+
+// The same as `data_of`, for an argument that may be None.
 template <class T>
-py::array_t<T> new_array(std::initializer_list<size_t> shape) {
-  return py::array_t<T>(std::vector<py::ssize_t>(shape.begin(), shape.end()));
+T* data_or_null(const py::handle& value, const char* name, std::initializer_list<size_t> shape) {
+  return value.is_none() ? nullptr : data_of<T>(as_array(value, name), name, shape);
 }
 
-// A crew whose long kernels stop on Ctrl-C.
-Crew interruptible_crew(size_t threads);
+py::array new_array(const py::dtype& type, std::initializer_list<size_t> shape);
+
+template <class T>
+py::array_t<T> new_array(std::initializer_list<size_t> shape) {
+  return py::reinterpret_steal<py::array_t<T>>(new_array(py::dtype::of<T>(), shape).release());
+}
+
+// Keeps alive the arrays whose data it hands out.
+class Held {
+ public:
+  template <class T>
+  T* take(const py::handle& owner, const char* name, std::initializer_list<size_t> shape) {
+    const py::object array = PyDict_Check(owner.ptr()) ? py::object(owner[name]) : owner.attr(name);
+    return data_of<T>(arrays_.emplace_back(as_array(array, name)), name, shape);
+  }
+  size_t last_extent(int axis) const { return extent(arrays_.back(), axis); }
+
+ private:
+  std::vector<py::array> arrays_;
+};
+
+// The interpreter's lock is released during a call, so a thread or a signal handler could re-enter.
+class Busy {
+ public:
+  explicit Busy(bool& flag) : flag_(flag) {
+    if (flag) throw std::runtime_error("this run is in use by another thread");
+    flag = true;
+  }
+  ~Busy() { flag_ = false; }
+
+ private:
+  bool& flag_;
+};
+
+// Work on fewer words than this is over sooner than the interpreter's lock could change hands.
+inline constexpr size_t kFewWords = 1024;
+
+// Threads whose long kernels stop on Ctrl-C.
+ThreadGroup interruptible_threads(size_t threads);
 
 // Releases the interpreter's lock, unless the work is so short that taking it back, perhaps behind
 // another thread, would cost more.
@@ -69,12 +123,29 @@ class Unlocked {
   std::optional<py::gil_scoped_release> released_;
 };
 
-// Runs work(crew) without the interpreter's lock.
+// Runs work(group) without the interpreter's lock.
 template <class Work>
 auto released(size_t threads, Work work) {
-  Crew crew = interruptible_crew(threads);
+  ThreadGroup group = interruptible_threads(threads);
   py::gil_scoped_release unlocked;
-  return work(crew);
+  return work(group);
+}
+
+// Calls work(begin, end) on ranges of `count` items that take about `nanoseconds` each.
+template <class Work>
+void share(size_t count, double nanoseconds, size_t threads, Work work) {
+  if (double(count) * nanoseconds < kFewWords) return work(size_t{0}, count);
+  released(threads, [&](ThreadGroup& group) {
+    group.share(count, nanoseconds, [&](size_t begin, size_t end, Worker&) { work(begin, end); });
+  });
+}
+
+// Like `released`, but work on few words keeps the lock.
+template <class Work>
+void briefly_or_released(size_t words, size_t threads, Work work) {
+  if (words >= kFewWords) return released(threads, work);
+  ThreadGroup alone(1, {});
+  work(alone);
 }
 
 }  // namespace gamete::bindings

@@ -1,6 +1,7 @@
 #include "bindings/families.hpp"
 #include "bindings/settings.hpp"
 #include "kernels/hamming.hpp"
+#include "kernels/record.hpp"
 #include "kernels/sines.hpp"
 
 namespace gamete::bindings {
@@ -14,30 +15,26 @@ class BitDecoder {
                  vector_of<double>(high, "high", extent(lengths, 0)), gray),
         threads_(threads) {}
 
-  py::array decode(const py::array& genomes) const {
-    const size_t words = decoder_.words(), width = decoder_.variables();
-    const u64* source = data_of<const u64>(genomes, "genomes", {kAny, words});
-    const size_t count = extent(genomes, 0);
-    auto values = new_array<double>({count, width});
+  py::array decode(const py::array& genomes, const py::array& rows) const {
+    const size_t width = decoder_.variables();
+    const Chosen chosen(genomes, rows, decoder_.words());
+    auto values = new_array<double>({chosen.count, width});
     double* target = values.mutable_data();
-    released(threads_, [&](Crew& crew) {
-      crew.share(count, 2.0 * double(width), [&](size_t begin, size_t end, Worker&) {
-        decoder_.decode(source + begin * words, end - begin, target + begin * width);
-      });
+    share(chosen.count, 2.0 * double(width), threads_, [&](size_t begin, size_t end) {
+      decoder_.decode(chosen.genomes, chosen.rows + begin, end - begin, target + begin * width);
     });
     return values;
   }
 
-  void sines(const py::array& genomes, const py::array& scores) const {
+  py::array sines(const py::array& genomes, const py::array& rows) const {
     require(decoder_.variables() == 2, "Sines has two variables");
-    const u64* source = data_of<const u64>(genomes, "genomes", {kAny, decoder_.words()});
-    const size_t count = extent(genomes, 0);
-    double* target = data_of<double>(scores, "scores", {count, 1});
-    released(threads_, [&](Crew& crew) {
-      crew.share(count, 8, [&](size_t begin, size_t end, Worker&) {
-        score_sines(decoder_, source + begin * decoder_.words(), end - begin, target + begin);
-      });
+    const Chosen chosen(genomes, rows, decoder_.words());
+    auto scores = new_array<double>({chosen.count});
+    double* target = scores.mutable_data();
+    share(chosen.count, 8, threads_, [&](size_t begin, size_t end) {
+      score_sines(decoder_, chosen.genomes, chosen.rows + begin, end - begin, target + begin);
     });
+    return scores;
   }
 
  private:
@@ -53,29 +50,25 @@ class BitDecoder {
   size_t threads_;
 };
 
-void matches(const py::array& genomes, size_t bits, const py::array& targets,
-             const py::array& target_of, const py::array& scores, size_t threads) {
+py::array matches(const py::array& genomes, const py::array& rows, const py::array& runs,
+                  size_t bits, const py::array& targets, size_t threads) {
   require(bits >= 1 && bits <= kMaxGenes, "bits is out of range");
   const size_t words = divide_up(bits, 64);
-  const u64* source = data_of<const u64>(genomes, "genomes", {kAny, words});
+  const Chosen chosen(genomes, rows, words);
   const u64* wanted = data_of<const u64>(targets, "targets", {kAny, words});
-  const auto groups = vector_of<i64>(target_of, "target_of");
-  const size_t count = extent(genomes, 0);
-  double* target = data_of<double>(scores, "scores", {count, 1});
-  check_indices(groups, extent(targets, 0), "target_of");
-  require(!groups.empty() && count % groups.size() == 0, "the groups must be of one size");
-  const size_t size = count / groups.size();
-  released(threads, [&](Crew& crew) {
-    // Many groups are shared out whole, and a single one by rows.
-    const bool single = groups.size() == 1;
-    const size_t rows = single ? 1 : size;
-    crew.share(single ? size : groups.size(), 0.3 * double(rows * words),
-               [&](size_t begin, size_t end, Worker&) {
-                 count_matches(source + begin * rows * words, single ? 1 : end - begin,
-                               single ? end - begin : size, bits, wanted,
-                               &groups[single ? 0 : begin], target + begin * rows);
-               });
+  const auto owners = vector_of<i64>(runs, "runs", chosen.count);
+  const bool shared = extent(targets, 0) == 1;
+  if (!shared) check_indices(owners, extent(targets, 0), "runs");
+  auto scores = new_array<double>({chosen.count});
+  double* target = scores.mutable_data();
+  share(chosen.count, 1 + 0.3 * double(words), threads, [&](size_t begin, size_t end) {
+    for (size_t next; begin < end; begin = next) {
+      next = shared ? end : end_of_run(owners.data(), begin, end);
+      score_matches(chosen.genomes, chosen.rows + begin, next - begin, bits,
+                    wanted + (shared ? 0 : size_t(owners[begin]) * words), target + begin);
+    }
   });
+  return scores;
 }
 
 py::array hamming(const py::array& genomes, const py::array& target, size_t threads) {
@@ -86,8 +79,8 @@ py::array hamming(const py::array& genomes, const py::array& target, size_t thre
   const size_t count = extent(genomes, 0);
   auto distances = new_array<i64>({count});
   i64* found = distances.mutable_data();
-  released(threads, [&](Crew& crew) {
-    crew.each(count, 2 + 0.04 * double(length), [&](size_t i, Worker&) {
+  released(threads, [&](ThreadGroup& group) {
+    group.each(count, 2 + 0.04 * double(length), [&](size_t i, Worker&) {
       found[i] = i64(
           hamming_distance(rows + i * length, reinterpret_cast<const u8*>(wanted.data()), length));
     });
@@ -98,7 +91,7 @@ py::array hamming(const py::array& genomes, const py::array& target, size_t thre
 }  // namespace
 
 void bind_bits(py::module_& module) {
-  py::class_<BitDecoder>(module, "Decoder", py::module_local())
+  py::class_<BitDecoder>(module, "decoder", py::module_local())
       .def(py::init<const py::array&, const py::array&, const py::array&, bool, size_t>())
       .def("decode", &BitDecoder::decode)
       .def("sines", &BitDecoder::sines);

@@ -6,7 +6,8 @@ PYBIND11_MODULE(GAMETE_MODULE, module) {
   using namespace gamete::bindings;
   bind_operators(module);
   bind_engine(module);
-  bind_swarm(module);
+  bind_record(module);
+  bind_pixels(module);
   bind_bits(module);
   bind_pareto(module);
   bind_robby(module);

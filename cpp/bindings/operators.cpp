@@ -18,8 +18,9 @@ class Codec {
     const size_t count = extent(rows, 0);
     auto genomes = new_array<u64>({count, layout_.words()});
     u64* target = genomes.mutable_data();
-    const bool fit = released(
-        threads_, [&](Crew& crew) { return pack_rows(layout_, source, count, target, crew); });
+    const bool fit = released(threads_, [&](ThreadGroup& group) {
+      return pack_rows(layout_, source, count, target, group);
+    });
     return fit ? py::object(genomes) : py::none();
   }
 
@@ -34,8 +35,8 @@ class Codec {
     const size_t count = extent(index_array, 0);
     py::array rows = recycled_rows(count);
     auto* target = static_cast<u8*>(rows.mutable_data());
-    released(threads_, [&](Crew& crew) {
-      unpack_rows(layout_, source, indices.data(), count, target, crew);
+    briefly_or_released(count * layout_.words(), threads_, [&](ThreadGroup& group) {
+      unpack_rows(layout_, source, indices.data(), count, target, group);
     });
     return rows;
   }
@@ -51,9 +52,9 @@ class Codec {
     py::array left = new_rows(count), right = new_rows(single ? 0 : count);
     auto* left_bytes = static_cast<u8*>(left.mutable_data());
     auto* right_bytes = single ? nullptr : static_cast<u8*>(right.mutable_data());
-    const bool fit = released(threads_, [&](Crew& crew) {
+    const bool fit = released(threads_, [&](ThreadGroup& group) {
       return cross_rows(crossover, layout_, lefts, rights, count, key, left_bytes, right_bytes,
-                        crew);
+                        group);
     });
     return fit ? py::object(py::make_tuple(left, right)) : py::none();
   }
@@ -65,8 +66,8 @@ class Codec {
     const size_t count = extent(rows, 0);
     py::array mutated = new_rows(count);
     auto* target = static_cast<u8*>(mutated.mutable_data());
-    const bool fit = released(threads_, [&](Crew& crew) {
-      return mutate_rows(mutation, layout_, source, count, key, target, crew);
+    const bool fit = released(threads_, [&](ThreadGroup& group) {
+      return mutate_rows(mutation, layout_, source, count, key, target, group);
     });
     return fit ? py::object(mutated) : py::none();
   }
@@ -80,11 +81,9 @@ class Codec {
     return static_cast<const u8*>(rows.data());
   }
 
-  py::array new_rows(size_t count) const {
-    return py::array(type_, std::vector{py::ssize_t(count), py::ssize_t(layout_.genes)});
-  }
+  py::array new_rows(size_t count) const { return new_array(type_, {count, layout_.genes}); }
 
-  // A fitness that drops each batch gets the same memory again: fresh pages would cost more than
+  // A fitness that drops each batch gets the same memory again: new pages would cost more than
   // the unpacking. Whoever keeps a batch, or any view of it, holds a reference, and so keeps it.
   py::array recycled_rows(size_t count) {
     constexpr size_t kWorthRecycling = 1 << 15, kLine = 8 * kWidestVector;
@@ -104,18 +103,18 @@ class Codec {
 };
 
 py::array select_from(const py::object& settings, const py::array& scores, bool maximize,
-                      size_t count, u64 key) {
+                      size_t count, u64 key, size_t threads) {
   const Selection selection = read_selection(settings);
   const auto values = vector_of<double>(scores, "scores");
   require(!values.empty() && values.size() <= kMaxPopulation && count <= kMaxPopulation,
           "selection needs 1 to 2^30 scores, and makes at most 2^30 choices");
   auto chosen = new_array<i64>({count});
   i64* target = chosen.mutable_data();
-  released(1, [&](Crew& crew) {
-    Frame frame(crew.caller);
+  released(threads, [&](ThreadGroup& group) {
+    Frame frame(group.caller);
     double* costs = frame.take<double>(values.size());
     to_costs(values.data(), values.size(), maximize, costs);
-    select(selection, {costs, values.size(), maximize}, key, target, count, crew.caller);
+    select(selection, {costs, values.size(), maximize}, key, target, count, group.caller);
   });
   return chosen;
 }
@@ -123,7 +122,7 @@ py::array select_from(const py::object& settings, const py::array& scores, bool 
 }  // namespace
 
 void bind_operators(py::module_& module) {
-  py::class_<Codec>(module, "Codec", py::module_local())
+  py::class_<Codec>(module, "codec", py::module_local())
       .def(py::init<const py::object&, size_t>())
       .def("pack", &Codec::pack)
       .def("unpack", &Codec::unpack)

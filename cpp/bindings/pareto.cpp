@@ -15,22 +15,23 @@ Points read_points(const py::array& costs) {
   return {values, nullptr, count, objectives};
 }
 
-py::array fronts(const py::array& costs, const py::array& violations) {
+py::array fronts(const py::array& costs, const py::array& violations, size_t threads) {
   Points points = read_points(costs);
   points.violations = vector_of<double>(violations, "violations", points.count).data();
   auto found = new_array<i64>({points.count});
   i64* target = found.mutable_data();
-  released(1, [&](Crew& crew) { find_fronts(points, target, crew.caller); });
+  released(threads, [&](ThreadGroup& group) { find_fronts(points, target, group.caller); });
   return found;
 }
 
-py::array crowding(const py::array& costs, const py::array& fronts) {
+py::array crowding(const py::array& costs, const py::array& fronts, size_t threads) {
   const Points points = read_points(costs);
   const auto given = vector_of<i64>(fronts, "fronts", points.count);
   check_indices(given, points.count, "fronts");
   auto distances = new_array<double>({points.count});
   double* target = distances.mutable_data();
-  released(1, [&](Crew& crew) { find_crowding(points, given.data(), target, crew.caller); });
+  released(threads,
+           [&](ThreadGroup& group) { find_crowding(points, given.data(), target, group.caller); });
   return distances;
 }
 

@@ -29,8 +29,8 @@ py::array play_robby(const py::array& strategies, const py::object& source, u64 
   auto events =
       per_session ? new_array<i64>({count, sessions, kEvents}) : new_array<i64>({count, kEvents});
   i64* target = events.mutable_data();
-  released(threads, [&](Crew& crew) {
-    play(rules, {key, first, sessions}, actions.data(), count, per_session, target, crew);
+  released(threads, [&](ThreadGroup& group) {
+    play(rules, {key, first, sessions}, actions.data(), count, per_session, target, group);
   });
   return events;
 }

@@ -5,7 +5,7 @@
 namespace gamete::bindings {
 namespace {
 
-// `names` lists the enumeration's members in order.
+// `names` lists the enumeration's values in order.
 template <class Enum>
 Enum named(const py::handle& name, std::initializer_list<std::string_view> names) {
   const auto text = py::str(name).cast<std::string>();
@@ -134,16 +134,16 @@ Plan read_plan(const py::handle& source) {
   }
   require(!plan.recipes.empty(), "a plan needs a recipe");
   plan.survival = named<Survival>(source.attr("survival"),
-                                  {"generational", "one_to_one", "best", "pareto", "external"});
+                                  {"generational", "one_to_one", "best", "pareto", "given_order"});
   plan.population = count(source, "population", 2, kMaxPopulation);
   plan.elites = count(source, "elites", 0, plan.generational() ? plan.population - 1 : 0);
   plan.objectives = count(source, "objectives", 1, 1 << 16);
-  plan.maximize = flag(source, "maximize");
+  plan.negated = flag(source, "negated");
+  plan.restart_after = count(source, "restart_after", 0, kMaxPopulation << 10);
   plan.noisy = flag(source, "noisy");
   plan.constrained = flag(source, "constrained");
   plan.distinct = flag(source, "distinct");
-  plan.screened = flag(source, "screened");
-  plan.tracked = flag(source, "tracked");
+  plan.finds_copies = flag(source, "finds_copies");
   require(!plan.distinct || !plan.generational(), "generational survival keeps duplicates");
   return plan;
 }

@@ -13,27 +13,27 @@ struct Segment {
   size_t slot, run, first, count, at;
 };
 
-bool finds_copies(const Plan& plan, unsigned stages) {
-  return stages == (kSelect | kCross | kMutate) && plan.screened && !plan.noisy && !plan.distinct &&
-         !plan.recipes[0].mutation.per_population;
+bool finds_copies(const Plan& plan, unsigned steps) {
+  return steps == (kSelect | kCross | kMutate) && plan.finds_copies && !plan.noisy &&
+         !plan.distinct && !plan.recipes[0].mutation.per_population;
 }
 
 static_assert(Layout::kLargestChunk <= Tournament::kMostPairs);
 
 class Breeder {
  public:
-  Breeder(const Generation& generation, const u64* keys, unsigned stages, Frame& frame)
+  Breeder(const Generation& generation, const u64* keys, unsigned steps, Frame& frame)
       : plan_(generation.plan),
         state_(generation.state),
-        brood_(generation.brood),
+        offspring_(generation.offspring),
         active_(generation.active.data()),
         run_keys_(keys),
-        stages_(stages),
+        steps_(steps),
         words_(plan_.layout.words()),
         chunk_(plan_.layout.chunk()),
         pairs_(plan_.pairs()),
         width_(plan_.width()),
-        in_lanes_(plan_.layout.fits_lane() && plan_.recipes.size() == 1 && stages & kCross),
+        in_lanes_(plan_.layout.fits_lane() && plan_.recipes.size() == 1 && steps & kCross),
         unwanted_(frame.zeros<u64>(in_lanes_ ? 0 : words_)) {}
 
   // Pairs are numbered through all active runs.
@@ -44,10 +44,10 @@ class Breeder {
       while (left && filled < chunk_) {
         const size_t count = std::min({pairs_ - first, left, chunk_ - filled});
         const auto run = size_t(active_[slot]);
-        if (!state_.fresh[run]) {
+        if (!state_.restarting[run]) {
           segments_[segments++] = {slot, run, first, count, filled};
           filled += count;
-        } else if (stages_ & kSelect) {
+        } else if (steps_ & kSelect) {
           sample_pairs(slot, first, count, scratch);
         }
         left -= count, first += count;
@@ -55,7 +55,7 @@ class Breeder {
       }
       const std::span<const Segment> chunk(segments_, segments);
       choose_mates(chunk);
-      if (stages_ == kSelect) continue;
+      if (steps_ == kSelect) continue;
       if (in_lanes_) {
         vary_lanes(filled, scratch);
         deliver_lanes(chunk);
@@ -68,19 +68,20 @@ class Breeder {
   }
 
  private:
-  // A fresh run is sampled, in the same shares as its pairs would be bred.
+  // A restarting run is sampled at random. Its rows are shared among threads as its pairs would be.
   void sample_pairs(size_t slot, size_t first, size_t count, Scratch& scratch) const {
     const size_t size = plan_.population, begin = count == pairs_ ? 0 : first * size / pairs_;
     const size_t end = count == pairs_ ? size : (first + count) * size / pairs_;
-    sample(plan_.layout, run_keys_[slot], brood_.genomes + slot * width_ * words_, begin,
+    sample(plan_.layout, run_keys_[slot], offspring_.genomes + slot * width_ * words_, begin,
            end - begin, scratch);
   }
 
   void choose_mates(std::span<const Segment> chunk) {
     const size_t size = plan_.population, pairs = pairs_, capacity = state_.capacity;
     Tournament tournament(plan_.selection.size, size);
-    const bool holds = plan_.selection.kind == Selection::Kind::tournament && stages_ & kSelect;
-    const bool siblings = plan_.siblings(), keeps = plan_.screened || !in_lanes_;
+    const bool holds = plan_.selection.kind == Selection::Kind::tournament && steps_ & kSelect;
+    const bool siblings = plan_.siblings(),
+               keeps = plan_.finds_copies || !plan_.generational() || !in_lanes_;
     const bool in_lanes = in_lanes_;
     u64 *const keys = keys_, *const lefts = lanes_[0], *const rights = lanes_[1];
     for (const Segment& segment : chunk) {
@@ -88,7 +89,7 @@ class Breeder {
       const size_t count = segment.count, at = segment.at;
       if (holds) tournament.hold(run_keys_[slot], first, count, state_.costs + run * capacity);
       const Table<U64> genomes(state_.genomes + run * capacity, size);
-      i64* const mates = brood_.mates + slot * 2 * pairs + first;
+      i64* const mates = offspring_.mates + slot * 2 * pairs + first;
       for (size_t i = 0; i < count; i += kLanes) {
         const U64 key = row_keys(run_keys_[slot], first + i);
         const auto chosen = [&](size_t side) GAMETE_INLINE_LAMBDA {
@@ -121,22 +122,22 @@ class Breeder {
         passed += state_.shares[segment.run * state_.recipe_columns + recipe];
         chosen = u >= passed ? chosen + 1 : chosen;
       }
-      store_first(brood_.recipes + segment.slot * pairs_ + segment.first + i, chosen,
+      store_first(offspring_.recipes + segment.slot * pairs_ + segment.first + i, chosen,
                   segment.count - i);
     }
   }
 
   // Lists the pairs that follow a recipe.
   size_t collect(std::span<const Segment> chunk, size_t recipe) {
-    const size_t words = words_, pairs = pairs_, seconds = plan_.offspring() - pairs;
+    const size_t words = words_, pairs = pairs_, seconds = plan_.children() - pairs;
     const bool mixed = plan_.recipes.size() > 1;
     size_t taken = 0;
     for (const auto [slot, run, first, count, at] : chunk) {
       const u64* const population = state_.genomes + run * state_.capacity * words;
-      const i64* const mates = brood_.mates + slot * 2 * pairs;
-      const i64* const recipes = brood_.recipes + (mixed ? slot * pairs : 0);
-      const U64 members = splat(reinterpret_cast<u64>(population)), size = splat(8 * words);
-      const U64 children = splat(reinterpret_cast<u64>(brood_.genomes + slot * width_ * words));
+      const i64* const mates = offspring_.mates + slot * 2 * pairs;
+      const i64* const recipes = offspring_.recipes + (mixed ? slot * pairs : 0);
+      const U64 individuals = splat(reinterpret_cast<u64>(population)), size = splat(8 * words);
+      const U64 children = splat(reinterpret_cast<u64>(offspring_.genomes + slot * width_ * words));
       for (size_t i = 0; i < count; i += kLanes) {
         const U64 pair = lane_numbers() + (first + i);
         auto keep = unsigned(low_bits(std::min(kLanes, count - i)));
@@ -147,7 +148,7 @@ class Breeder {
         for (size_t side = 0; side < 2; ++side) {
           const U64 mate = load_first(mates + side * pairs + first + i, count - i);
           list(batch_.mates[side], mate);
-          list(batch_.parents[side], members + mate * size);
+          list(batch_.parents[side], individuals + mate * size);
         }
         const U64 child = children + pair * size;
         list(batch_.children[0], child);
@@ -155,7 +156,7 @@ class Breeder {
                                      ? child + 8 * words * pairs
                                      : splat(reinterpret_cast<u64>(unwanted_)));
         list(batch_.rows, pair + slot * width_);
-        list(batch_.populations, members);
+        list(batch_.populations, individuals);
         list(batch_.keys, load(keys_ + at + i));
         taken += size_t(std::popcount(keep));
       }
@@ -178,26 +179,26 @@ class Breeder {
   void vary(const Recipe& recipe, size_t count, Scratch& scratch) {
     if (!count) return;
     const size_t sides = 1 + plan_.siblings();
-    if (stages_ & kCross) {
+    if (steps_ & kCross) {
       prefetch_parents(count);
-      const Kin kin{batch_.populations, batch_.mates[0], batch_.mates[1], plan_.population};
+      const Lineage lineage{batch_.populations, batch_.mates[0], batch_.mates[1], plan_.population};
       cross(recipe.crossover, plan_.layout,
             {batch_.parents[0], batch_.parents[1], batch_.children[0], batch_.children[1],
-             batch_.keys, count, sides == 2, kin},
+             batch_.keys, count, sides == 2, lineage},
             scratch);
     }
-    for (size_t side = 0; side < sides && stages_ & kMutate; ++side) {
+    for (size_t side = 0; side < sides && steps_ & kMutate; ++side) {
       mutate(recipe.mutation, plan_.layout,
              {batch_.children[side], batch_.keys, count, side * pairs_, plan_.layout.gene_bits},
              scratch);
     }
-    if (finds_copies(plan_, stages_)) find_origins(count, sides);
+    if (finds_copies(plan_, steps_)) find_origins(count, sides);
   }
 
   void find_origins(size_t count, size_t sides) const {
     const size_t words = words_;
     for (size_t side = 0; side < sides; ++side) {
-      i64* const origins = brood_.origins + side * pairs_;
+      i64* const origins = offspring_.origins + side * pairs_;
       for (size_t i = 0; i < count; ++i) {
         if (batch_.children[side][i] == unwanted_) continue;
         origins[batch_.rows[i]] = origin_of(batch_.children[side][i], batch_.populations[i],
@@ -208,24 +209,24 @@ class Breeder {
 
   void vary_lanes(size_t count, Scratch& scratch) {
     const auto& [crossover, mutation] = plan_.recipes[0];
-    if (finds_copies(plan_, stages_)) {
+    if (finds_copies(plan_, steps_)) {
       for (size_t side = 0; side < 2; ++side)
         copy_words(parents_[side], lanes_[side], round_up(count, kLanes));
     }
     cross_lanes(crossover, plan_.layout, lanes_[0], lanes_[1], keys_, count);
-    for (size_t side = 0; side <= plan_.siblings() && stages_ & kMutate; ++side) {
+    for (size_t side = 0; side <= plan_.siblings() && steps_ & kMutate; ++side) {
       mutate_lanes(mutation, plan_.layout, lanes_[side], keys_, count, side * pairs_, scratch);
     }
   }
 
   void deliver_lanes(std::span<const Segment> chunk) const {
-    const size_t pairs = pairs_, seconds = plan_.offspring() - pairs, width = width_;
-    u64* const genomes = brood_.genomes;
-    i64* const origins = finds_copies(plan_, stages_) ? brood_.origins : nullptr;
+    const size_t pairs = pairs_, seconds = plan_.children() - pairs, width = width_;
+    u64* const genomes = offspring_.genomes;
+    i64* const origins = finds_copies(plan_, steps_) ? offspring_.origins : nullptr;
     for (const Segment& segment : chunk) {
       const size_t slot = segment.slot, first = segment.first;
       const size_t count = segment.count, at = segment.at;
-      const i64* const mates = brood_.mates + slot * 2 * pairs + first;
+      const i64* const mates = offspring_.mates + slot * 2 * pairs + first;
       const size_t wanted[2] = {count, std::min(count, seconds - std::min(seconds, first))};
       for (size_t side = 0; side < 2; ++side) {
         const size_t row = slot * width + side * pairs + first;
@@ -246,10 +247,10 @@ class Breeder {
 
   const Plan& plan_;
   const State state_;
-  const Brood brood_;
+  const Offspring offspring_;
   const i64* const active_;
   const u64* const run_keys_;
-  const unsigned stages_;
+  const unsigned steps_;
   const size_t words_, chunk_, pairs_, width_;
   const bool in_lanes_;
   u64* const unwanted_;  // Takes the second child of a pair that has only one place.
@@ -261,87 +262,89 @@ class Breeder {
     const u64 *parents[2][kRoom], *populations[kRoom];
     u64* children[2][kRoom];
     i64 mates[2][kRoom];
-    u64 keys[kRoom], rows[kRoom];  // `rows` has the first children's in the brood.
+    u64 keys[kRoom], rows[kRoom];  // `rows` has the first children's in the offspring.
   } batch_;
 };
 
-void spin_wheels(const Generation& generation, const u64* keys, Crew& crew) {
+void spin_wheels(const Generation& generation, const u64* keys, ThreadGroup& group) {
   const Plan& plan = generation.plan;
   const State& state = generation.state;
   const size_t pairs = plan.pairs(), skipped = plan.siblings() ? 0 : pairs;
-  crew.each(
-      generation.active.size(), 15.0 * double(plan.population), [&](size_t slot, Worker& worker) {
-        const auto run = size_t(generation.active[slot]);
-        if (state.fresh[run]) return;
-        const Candidates candidates{state.costs + run * state.capacity, plan.population,
-                                    plan.maximize && !plan.ranked()};
-        select(plan.selection, candidates, keys[slot],
-               generation.brood.mates + slot * 2 * pairs + skipped, 2 * pairs - skipped, worker);
-      });
+  group.each(generation.active.size(), 15.0 * double(plan.population),
+             [&](size_t slot, Worker& worker) {
+               const auto run = size_t(generation.active[slot]);
+               if (state.restarting[run]) return;
+               const Candidates candidates{state.costs + run * state.capacity, plan.population,
+                                           plan.negated && !plan.ranked()};
+               select(plan.selection, candidates, keys[slot],
+                      generation.offspring.mates + slot * 2 * pairs + skipped, 2 * pairs - skipped,
+                      worker);
+             });
 }
 
-// The rows after the offspring are copies of members: the elites, or all of them to be rescored.
-void carry_members(const Generation& generation, size_t begin, size_t end, Scratch& scratch) {
+// The rows after the children copy individuals: the elites or, under noise, the whole population.
+void carry_individuals(const Generation& generation, size_t begin, size_t end, Scratch& scratch) {
   const Plan& plan = generation.plan;
   const State state = generation.state;
-  const Brood brood = generation.brood;
-  const size_t words = plan.layout.words(), width = plan.width(), offspring = plan.offspring();
+  const Offspring offspring = generation.offspring;
+  const size_t words = plan.layout.words(), width = plan.width(), child_count = plan.children();
   const size_t elites = plan.elites;
-  const bool screened = plan.screened;
   Frame frame(scratch);
   i64* order = frame.take<i64>(elites > 1 ? plan.population : 0);
   for (size_t slot = begin; slot < end; ++slot) {
     const auto run = size_t(generation.active[slot]);
-    if (state.fresh[run]) continue;
+    if (state.restarting[run]) continue;
     if (elites > 1)
       stable_order(state.costs + run * state.capacity, order, plan.population, scratch);
-    for (size_t i = 0, row = slot * width + offspring; i < width - offspring; ++i, ++row) {
-      const size_t member = elites > 1 ? size_t(order[i]) : elites ? size_t(state.leader[run]) : i;
-      copy_words(brood.genomes + row * words,
-                 state.genomes + (run * state.capacity + member) * words, words);
-      if (screened) brood.origins[row] = i64(member);
+    for (size_t i = 0, row = slot * width + child_count; i < width - child_count; ++i, ++row) {
+      const size_t individual = elites > 1 ? size_t(order[i])
+                                : elites   ? size_t(state.leader[run])
+                                           : i;
+      copy_words(offspring.genomes + row * words,
+                 state.genomes + (run * state.capacity + individual) * words, words);
+      offspring.origins[row] = i64(individual);
     }
   }
 }
 
 }  // namespace
 
-bool breed(const Generation& generation, unsigned stages, Crew& crew) {
+bool breed(const Generation& generation, unsigned steps, u64 attempt, ThreadGroup& group) {
   const Plan& plan = generation.plan;
   const State& state = generation.state;
   const size_t runs = generation.active.size(), words = plan.layout.words();
-  Frame frame(crew.caller);
+  Frame frame(group.caller);
   u64* keys = frame.take<u64>(runs);
   for (size_t slot = 0; slot < runs; ++slot) {
     const i64 run = generation.active[slot];
-    keys[slot] = subkey(state.keys[run], u64(state.generation[run]));
+    keys[slot] = subkey(state.keys[run], u64(state.generation[run]) + (attempt << 32));
   }
-  if (stages & kSelect && plan.selection.kind != Selection::Kind::tournament) {
-    spin_wheels(generation, keys, crew);
+  if (steps & kSelect && plan.selection.kind != Selection::Kind::tournament) {
+    spin_wheels(generation, keys, group);
   }
   const double per_word = plan.layout.gene_bits <= 16 ? 0.7 : 3;
   const double nanoseconds =
       (words == 1 ? 8 : 40) + per_word * double(words) + double(plan.selection.size);
-  crew.share(runs * plan.pairs(), nanoseconds, [&](size_t begin, size_t end, Worker& worker) {
+  group.share(runs * plan.pairs(), nanoseconds, [&](size_t begin, size_t end, Worker& worker) {
     Frame own(worker);
-    Breeder(generation, keys, stages, own).breed(begin, end, worker);
+    Breeder(generation, keys, steps, own).breed(begin, end, worker);
   });
-  if (!(stages & kMutate)) return false;
+  if (!(steps & kMutate)) return false;
 
   if (const size_t flips = plan.recipes[0].mutation.per_population) {
-    crew.each(runs, 50 + 5.0 * double(flips), [&](size_t slot, Worker& worker) {
-      if (state.fresh[generation.active[slot]]) return;
-      flip_among(flips, plan.layout, generation.brood.genomes + slot * plan.width() * words,
-                 plan.offspring(), keys[slot], worker);
+    group.each(runs, 50 + 5.0 * double(flips), [&](size_t slot, Worker& worker) {
+      if (state.restarting[generation.active[slot]]) return;
+      flip_among(flips, plan.layout, generation.offspring.genomes + slot * plan.width() * words,
+                 plan.children(), keys[slot], worker);
     });
   }
-  if (const size_t carried = plan.width() - plan.offspring()) {
-    crew.share(runs, double(carried * words + (carried > 1 ? 10 * plan.population : 2)),
-               [&](size_t begin, size_t end, Worker& worker) {
-                 carry_members(generation, begin, end, worker);
-               });
+  if (const size_t carried = plan.width() - plan.children()) {
+    group.share(runs, double(carried * words + (carried > 1 ? 10 * plan.population : 2)),
+                [&](size_t begin, size_t end, Worker& worker) {
+                  carry_individuals(generation, begin, end, worker);
+                });
   }
-  return finds_copies(plan, stages);
+  return finds_copies(plan, steps);
 }
 
 }  // namespace gamete

@@ -14,7 +14,7 @@ GAMETE_INLINE bool numbers_fit(const Layout& layout, const void* row, Keep keep)
   by_vectors(layout.genes, [&](size_t gene, size_t lanes) GAMETE_INLINE_LAMBDA {
     const F64 value = load_first<F64>(static_cast<const u64*>(row) + gene, lanes);
     const F64 fitted = all_real ? clamp(value, load<F64>(low + gene), load<F64>(high + gene))
-                                : NumberGenes(layout, gene).settle(value);
+                                : NumberGenes(layout, gene).nearest_allowed(value);
     wrong |= (U64)(fitted - value) << 1;
     keep(gene, value, lanes);
   });

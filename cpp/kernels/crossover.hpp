@@ -26,7 +26,7 @@ struct Crossover {
 };
 
 // Where each pair came from, for differential variation, which needs two more genomes.
-struct Kin {
+struct Lineage {
   const u64* const* population;
   const i64 *left, *right;
   size_t size;
@@ -39,7 +39,7 @@ struct Pairs {
   const u64* keys;
   size_t count;
   bool both;  // Otherwise the right child is not wanted, though it may be written.
-  Kin kin;
+  Lineage lineage;
 };
 
 bool fits(const Crossover& crossover, Family family);

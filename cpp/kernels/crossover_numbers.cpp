@@ -53,8 +53,8 @@ void simulated_binary(double eta, const Layout& layout, const Pairs& pairs, size
             const Mask keeps = (words[v] & 1) == 0, swaps = (words[v] & 2) != 0;
             const F64 first = swaps ? b : a, second = swaps ? a : b;
             const F64 middle = 0.5 * (a + b), reach = spreads[v] * (0.5 * (first - second));
-            return Children{keeps ? a : genes.settle(middle + reach, first),
-                            keeps ? b : genes.settle(middle - reach, second)};
+            return Children{keeps ? a : genes.nearest_allowed(middle + reach, first),
+                            keeps ? b : genes.nearest_allowed(middle - reach, second)};
           });
 }
 
@@ -65,7 +65,8 @@ void blend(double alpha, const Layout& layout, const Pairs& pairs, size_t pair) 
           [&](size_t gene, const NumberGenes& genes, F64 a, F64 b) GAMETE_INLINE_LAMBDA {
             const auto child = [&](size_t position) GAMETE_INLINE_LAMBDA {
               const F64 u = unit(draws(key, Purpose::cross, position));
-              return genes.settle(a + (u * (1 + 2 * alpha) - alpha) * (b - a), u < 0.5 ? a : b);
+              return genes.nearest_allowed(a + (u * (1 + 2 * alpha) - alpha) * (b - a),
+                                           u < 0.5 ? a : b);
             };
             return Children{child(gene), child(layout.genes + gene)};
           });
@@ -78,16 +79,16 @@ class Trial {
   Trial(const Crossover& crossover, const Layout& layout, const Pairs& pairs, size_t pair,
         size_t side)
       : crossover_(crossover), layout_(layout), key_(pairs.keys[pair]), side_(side) {
-    const Kin& kin = pairs.kin;
-    const i64 first = std::min(kin.left[pair], kin.right[pair]);
-    const i64 last = std::max(kin.left[pair], kin.right[pair]);
+    const Lineage& lineage = pairs.lineage;
+    const i64 first = std::min(lineage.left[pair], lineage.right[pair]);
+    const i64 last = std::max(lineage.left[pair], lineage.right[pair]);
     // The donors differ from each other and, if the population has room, from both parents.
-    const size_t parents = kin.size < 4 ? 0 : first == last ? 1 : 2;
-    const Couple donors(draw(key_, Purpose::donors, 3 * side), kin.size - parents);
+    const size_t parents = lineage.size < 4 ? 0 : first == last ? 1 : 2;
+    const Couple donors(draw(key_, Purpose::donors, 3 * side), lineage.size - parents);
     const auto row = [&](size_t slot) {
       slot += parents > 0 && slot >= size_t(first);
       slot += parents > 1 && slot >= size_t(last);
-      return kin.population[pair] + slot * layout.genes;
+      return lineage.population[pair] + slot * layout.genes;
     };
     plus_ = row(donors.first), minus_ = row(donors.second);
     weight_ = crossover.weight_low + unit(draw(key_, Purpose::donors, 3 * side + 1)) *
@@ -105,7 +106,7 @@ class Trial {
     value = value > genes.high ? 0.5 * (own + genes.high) : value;
     const F64 u = unit(draws(key_, Purpose::cross, side_ * layout_.genes + gene));
     const Mask taken = (u < crossover_.gene_rate) | (lane_numbers() + gene == forced_);
-    return taken ? genes.settle(value, plus == minus ? mate : plus) : own;
+    return taken ? genes.nearest_allowed(value, plus == minus ? mate : plus) : own;
   }
 
  private:

@@ -24,11 +24,11 @@ Decoder::Decoder(std::span<const i64> lengths, std::span<const double> low,
   }
 }
 
-void Decoder::decode(const u64* genomes, size_t count, double* values) const {
+void Decoder::decode(const u64* genomes, const i64* rows, size_t count, double* values) const {
   const size_t width = variables(), last = words() - 1, total = count * width;
   const size_t* const offsets = offsets_.data();
   for (size_t row = 0, quick = quick_; row < count; ++row) {
-    const u64* genome = genomes + row * (last + 1);
+    const u64* genome = genomes + size_t(rows[row]) * (last + 1);
     double* const found = values + row * width;
     for (size_t variable = 0; variable < quick; ++variable) {
       const size_t offset = offsets[variable];

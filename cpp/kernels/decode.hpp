@@ -16,8 +16,8 @@ class Decoder {
   size_t bits() const { return bits_; }
   size_t words() const { return divide_up(bits_, 64); }
 
-  // From packed genomes to rows of variables().
-  void decode(const u64* genomes, size_t count, double* values) const;
+  // From the packed genomes that `rows` names to rows of variables().
+  void decode(const u64* genomes, const i64* rows, size_t count, double* values) const;
 
  private:
   std::vector<size_t> offsets_;

@@ -47,6 +47,8 @@ class Hits {
     }
   }
 
+  u64 threshold(size_t hit) const { return thresholds_[hit]; }
+
   // A genome has hit number k if the top half of its first draw reaches threshold k.
   GAMETE_INLINE Mask has(U64 luck, size_t hit) const {
     return less(splat(thresholds_[hit] - 1), luck);

@@ -1,5 +1,5 @@
-// One generation of many runs, over arrays that Python owns. `gamete.backends.state` describes
-// each of them.
+// One generation of the genetic algorithm for many runs, over arrays that Python owns.
+// `gamete.backends.ga_arrays` describes each of them.
 #pragma once
 
 #include <span>
@@ -10,7 +10,7 @@
 
 namespace gamete {
 
-enum class Survival { generational, one_to_one, best, pareto, external };
+enum class Survival { generational, one_to_one, best, pareto, given_order };
 
 struct Recipe {
   Crossover crossover;
@@ -22,72 +22,72 @@ struct Plan {
   Selection selection;
   std::vector<Recipe> recipes;
   Survival survival;
-  size_t population, elites, objectives;
-  bool maximize, noisy, constrained, distinct, screened, tracked;
+  size_t population, elites, objectives, restart_after;
+  bool negated, noisy, constrained, distinct, finds_copies;
 
   bool generational() const { return survival == Survival::generational; }
   bool siblings() const { return survival != Survival::one_to_one; }
-  size_t offspring() const { return population - elites; }
-  size_t pairs() const { return siblings() ? divide_up(offspring(), 2) : offspring(); }
-  // A run's rows in the brood: its offspring, then the members that are carried or rescored.
+  size_t children() const { return population - elites; }
+  size_t pairs() const { return siblings() ? divide_up(children(), 2) : children(); }
+  // A run's rows in the offspring: its children, then the individuals that are kept or scored
+  // again.
   size_t width() const { return noisy && !generational() ? 2 * population : population; }
-  size_t summary_size() const { return 3 * objectives + 2; }
-  // Where one score cannot order the members, their costs are ranks.
+  // Where one score cannot order the individuals, their costs are ranks.
   bool ranked() const { return constrained || objectives > 1; }
 };
 
 struct State {
   size_t runs, capacity, recipe_columns;
   const u64* keys;
-  u64 *genomes, *best_genome;
-  double *scores, *violations, *costs, *best_score, *best_violation, *summary;
-  i64 *leader, *generation, *evaluations, *failures, *improved, *novel;
-  u8* fresh;
-  const double* shares;
-  double *tries, *wins;
+  u64* genomes;
+  double *scores, *violations, *costs;
+  i64 *leader, *generation;
+  u8* restarting;
+  double *shares, *tries, *wins, *last_progress;
 };
 
-// What a brood row is, if not a copy of the member with that number.
+// What a row of the offspring is, if not a copy of the individual with that number.
 inline constexpr i64 kNew = -1, kVoid = -2;
 
-struct Brood {
+struct Offspring {
   u64* genomes;
   double *scores, *violations;
-  i64 *mates, *recipes, *origins, *pending, *counts, *failures, *order;
+  i64 *mates, *recipes, *origins, *pending, *pending_runs, *order;
 };
 
 struct Generation {
   const Plan& plan;
   const State& state;
-  const Brood& brood;
-  // The runs that take part; the brood has a slot for each, in this order.
+  const Offspring& offspring;
+  // The runs that take part; the offspring has a slot for each, in this order.
   std::span<const i64> active;
 };
 
-// Python's own operators run between these stages.
+// The steps of breeding. Python's own operators run between them.
 inline constexpr unsigned kSelect = 1, kCross = 2, kMutate = 4;
 
-// True if it also found which children copy a parent, as it does while they are in cache.
-bool breed(const Generation& generation, unsigned stages, Crew& crew);
+// Each `attempt` gives other children of the same parents. Returns true if it also found which
+// children copy a parent, which is cheapest while they are in the cache.
+bool breed(const Generation& generation, unsigned steps, u64 attempt, ThreadGroup& group);
 
-// Lists the brood's rows that need a score, and returns their number.
-size_t screen(const Generation& generation, bool copies_found, Crew& crew);
+// Lists the offspring's rows that need a score, and returns their number.
+size_t list_pending(const Generation& generation, bool copies_found, ThreadGroup& group);
 
-// Spreads the pending rows' scores over the brood. With no scores, the brood has its own.
+// Gives every row of the offspring a score: the one told, or that of the individual it copies.
 void absorb(const Generation& generation, const double* scores, const double* violations,
             size_t count);
 
-// Orders offspring and members together, where survival or adaptation needs that.
-void rank(const Generation& generation, Crew& crew);
+// Orders children and parents together, where survival needs that.
+void rank(const Generation& generation, ThreadGroup& group);
 
-// The only step that changes the state. Returns the number of runs with a new best.
-// With `adopted`, the caller has made the brood's genomes the state's, in place of a copy.
-size_t commit(const Generation& generation, bool adopted, Crew& crew);
+// The only step that changes the state. With `traded`, the caller has already made the
+// offspring's genomes the state's, which saves a copy.
+void commit(const Generation& generation, bool traded, ThreadGroup& group);
 
-// Enters the summaries of the generation just committed in its row of the history.
-void record(const Generation& generation, double* row);
+// Shares out the children among the recipes by recent success, and restarts a stalled run.
+void adapt(const Plan& plan, const State& state, size_t run);
 
-// Recomputes costs and leaders after the members were changed from outside.
-void reassess(const Generation& generation, Crew& crew);
+// Recomputes costs and leaders after the individuals were changed from outside.
+void reassess(const Generation& generation, ThreadGroup& group);
 
 }  // namespace gamete

@@ -4,34 +4,30 @@
 
 namespace gamete {
 
-void count_matches(const u64* genomes, size_t groups, size_t size, size_t bits, const u64* targets,
-                   const i64* target_of, double* scores) {
+void score_matches(const u64* genomes, const i64* rows, size_t count, size_t bits,
+                   const u64* target, double* scores) {
   const size_t words = divide_up(bits, 64);
-  for (size_t group = 0; group < groups; ++group, genomes += size * words, scores += size) {
-    const u64* target = targets + size_t(target_of[group]) * words;
-    if (words == 1) {
-      const U64 wanted = splat(*target);
-      for (size_t row = 0; row < size; row += kLanes) {
-        const U64 distances = popcount(load_first(genomes + row, size - row) ^ wanted);
-        store_first(scores + row, to_real(bits - distances), size - row);
-      }
-      continue;
+  if (words == 1) {
+    for (size_t i = 0; i < count; i += kLanes) {
+      const U64 distances = popcount(gather(genomes, load_first(rows + i, count - i)) ^ *target);
+      store_first(scores + i, -to_real(bits - distances), count - i);
     }
-    // Rows share the sums across lanes, which would cost more than their counts.
-    for (size_t first = 0; first < size; first += 2 * kLanes) {
-      const size_t rows = std::min(2 * kLanes, size - first);
-      U32 counts[2 * kLanes];
-      for (size_t row = 0; row < 2 * kLanes; ++row) {
-        const u64* const genome = genomes + (first + std::min(row, rows - 1)) * words;
-        U64 count{};
-        by_vectors(words, [&](size_t word, size_t lanes) GAMETE_INLINE_LAMBDA {
-          count += popcount(load_first(genome + word, lanes) ^ load_first(target + word, lanes));
-        });
-        counts[row] = (U32)count;
-      }
-      const U32 distances = fold_each(counts, [](U32 a, U32 b) { return a + b; });
-      for (size_t row = 0; row < rows; ++row) scores[first + row] = int(bits - distances[row]);
+    return;
+  }
+  // Rows share the sums across lanes, which would cost more than their counts.
+  for (size_t first = 0; first < count; first += 2 * kLanes) {
+    const size_t taken = std::min(2 * kLanes, count - first);
+    U32 counts[2 * kLanes];
+    for (size_t i = 0; i < 2 * kLanes; ++i) {
+      const u64* const genome = genomes + size_t(rows[first + std::min(i, taken - 1)]) * words;
+      U64 differing{};
+      by_vectors(words, [&](size_t word, size_t lanes) GAMETE_INLINE_LAMBDA {
+        differing += popcount(load_first(genome + word, lanes) ^ load_first(target + word, lanes));
+      });
+      counts[i] = (U32)differing;
     }
+    const U32 distances = fold_each(counts, [](U32 a, U32 b) { return a + b; });
+    for (size_t i = 0; i < taken; ++i) scores[first + i] = -double(int(bits - distances[i]));
   }
 }
 

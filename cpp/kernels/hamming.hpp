@@ -4,10 +4,10 @@
 
 namespace gamete {
 
-// Scores packed genomes by their bits equal to a target's. Each group of `size` genomes has
-// the target that `target_of` names.
-void count_matches(const u64* genomes, size_t groups, size_t size, size_t bits, const u64* targets,
-                   const i64* target_of, double* scores);
+// For the packed genomes that `rows` names: minus the number of bits equal to the target's, so
+// that lower is better.
+void score_matches(const u64* genomes, const i64* rows, size_t count, size_t bits,
+                   const u64* target, double* scores);
 
 // The number of places where two rows of bools differ.
 size_t hamming_distance(const u8* row, const u8* target, size_t length);

@@ -155,13 +155,13 @@ void move_numbers(const Mutation& mutation, const Layout& layout, const Rows& ro
       value =
           genes.kinds == kReal ? genes.any_value(unit(word)) : genes.other_value(old, unit(word));
     } else if (const F64 move = step(mutation, word) * (genes.high - genes.low); layout.all_real) {
-      value = genes.settle(old + move);
+      value = genes.nearest_allowed(old + move);
     } else {
       // An integer moves by at least one, and inwards from a bound.
       const Mask down = ((move < 0) & (old > genes.low)) | (old == genes.high);
       const F64 size = max(abs(move), splat(1.0));
       const F64 moved = genes.kinds == kReal ? move : down ? -size : size;
-      value = genes.settle(old + moved, genes.other_value(old, unit(word)));
+      value = genes.nearest_allowed(old + moved, genes.other_value(old, unit(word)));
     }
     for (size_t lane = 0; lane < std::min(kLanes, sites.count - i); ++lane) {
       store(place(lane), value[lane]);

@@ -24,25 +24,25 @@ struct NumberGenes {
         all_real(layout.all_real) {}
 
   // The nearest value that the gene can take.
-  GAMETE_INLINE F64 settle(F64 value) const {
+  GAMETE_INLINE F64 nearest_allowed(F64 value) const {
     const F64 inside = clamp(value, low, high);
     return all_real ? inside : kinds == kReal ? inside : nearest(inside);
   }
 
   // The same, but a choice has no in-between and takes `choice`.
-  GAMETE_INLINE F64 settle(F64 value, F64 choice) const {
-    return all_real ? settle(value) : kinds == kChoice ? choice : settle(value);
+  GAMETE_INLINE F64 nearest_allowed(F64 value, F64 choice) const {
+    return all_real ? nearest_allowed(value) : kinds == kChoice ? choice : nearest_allowed(value);
   }
 
   GAMETE_INLINE F64 any_value(F64 fraction) const {
     const F64 real = low + fraction * (high - low);
-    return settle(kinds == kReal ? real : low + floor(fraction * (high - low + 1.0)));
+    return nearest_allowed(kinds == kReal ? real : low + floor(fraction * (high - low + 1.0)));
   }
 
   // For integers and choices: uniform over the values other than `current`.
   GAMETE_INLINE F64 other_value(F64 current, F64 fraction) const {
     const F64 drawn = low + floor(fraction * (high - low));
-    return settle(drawn >= current ? drawn + 1.0 : drawn);
+    return nearest_allowed(drawn >= current ? drawn + 1.0 : drawn);
   }
 };
 

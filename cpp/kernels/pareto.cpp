@@ -19,7 +19,7 @@ GAMETE_INLINE size_t count_while(size_t size, Holds holds) {
 
 // Rows arrive in lexicographic order, so a later one never dominates an earlier one, the first
 // objective needs no test, and a binary search finds the front (Zhang, Tian, Cheng and Jin, 2015).
-// With two objectives, a front's last member speaks for all of it.
+// With two objectives, a front's last individual speaks for all of it.
 class TwoObjectiveFronts {
  public:
   TwoObjectiveFronts(size_t count, Frame& frame) : lowest_(frame.take<double>(count)) {}
@@ -61,7 +61,8 @@ class Staircase {
   std::vector<std::pair<double, double>> steps_;
 };
 
-// With more, every member counts. Blocks have a vector per objective, and a member to a lane.
+// With more, every individual counts. Blocks have a vector per objective, and an individual to a
+// lane.
 class Blocks {
  public:
   explicit Blocks(size_t objectives) : objectives_(objectives) {}

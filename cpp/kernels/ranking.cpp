@@ -13,10 +13,10 @@ void order_by_merit(const Plan& plan, const Scored& first, const Scored& second,
   double *costs = frame.take<double>(count * objectives), *violations = frame.take<double>(count);
   size_t at = 0;
   for (const Scored& part : {first, second}) {
-    to_costs(part.scores, part.count * objectives, plan.maximize, costs + at * objectives);
+    to_costs(part.scores, part.count * objectives, false, costs + at * objectives);
     for (size_t i = 0; i < part.count; ++i, ++at) {
       const double violation = plan.constrained ? part.violations[i] : 0;
-      violations[at] = Merit(part.scores[i * objectives], violation, plan.maximize).violation;
+      violations[at] = Merit(part.scores[i * objectives], violation).violation;
     }
   }
   if (objectives > 1) {
@@ -33,33 +33,33 @@ void order_by_merit(const Plan& plan, const Scored& first, const Scored& second,
   }
 }
 
-Scored offspring_of(const Generation& generation, size_t slot) {
-  const auto& [plan, state, brood, active] = generation;
+Scored children_of(const Generation& generation, size_t slot) {
+  const auto& [plan, state, offspring, active] = generation;
   const size_t row = slot * plan.width();
-  return {brood.scores + row * plan.objectives, plan.constrained ? brood.violations + row : nullptr,
-          plan.population};
+  return {offspring.scores + row * plan.objectives,
+          plan.constrained ? offspring.violations + row : nullptr, plan.population};
 }
 
-Scored members_of(const Generation& generation, size_t slot) {
-  const auto& [plan, state, brood, active] = generation;
+Scored parents_of(const Generation& generation, size_t slot) {
+  const auto& [plan, state, offspring, active] = generation;
   const bool rescored = plan.width() > plan.population;
   const size_t row =
       rescored ? slot * plan.width() + plan.population : size_t(active[slot]) * state.capacity;
-  return {(rescored ? brood.scores : state.scores) + row * plan.objectives,
-          plan.constrained ? (rescored ? brood.violations : state.violations) + row : nullptr,
+  return {(rescored ? offspring.scores : state.scores) + row * plan.objectives,
+          plan.constrained ? (rescored ? offspring.violations : state.violations) + row : nullptr,
           plan.population};
 }
 
-void rank(const Generation& generation, Crew& crew) {
+void rank(const Generation& generation, ThreadGroup& group) {
   const Plan& plan = generation.plan;
   if (plan.survival != Survival::best && plan.survival != Survival::pareto) return;
   const size_t size = plan.population;
-  crew.each(generation.active.size(), 30.0 * double(size * plan.objectives),
-            [&](size_t slot, Worker& worker) {
-              if (generation.state.fresh[generation.active[slot]]) return;
-              order_by_merit(plan, offspring_of(generation, slot), members_of(generation, slot),
-                             generation.brood.order + slot * 2 * size, nullptr, worker);
-            });
+  group.each(generation.active.size(), 30.0 * double(size * plan.objectives),
+             [&](size_t slot, Worker& worker) {
+               if (generation.state.restarting[generation.active[slot]]) return;
+               order_by_merit(plan, children_of(generation, slot), parents_of(generation, slot),
+                              generation.offspring.order + slot * 2 * size, nullptr, worker);
+             });
 }
 
 }  // namespace gamete

@@ -15,8 +15,8 @@ struct Scored {
 void order_by_merit(const Plan& plan, const Scored& first, const Scored& second, i64* order,
                     double* ranks, Worker& worker);
 
-// A run's offspring, and its members as last scored.
-Scored offspring_of(const Generation& generation, size_t slot);
-Scored members_of(const Generation& generation, size_t slot);
+// A run's children, and its population as last scored.
+Scored children_of(const Generation& generation, size_t slot);
+Scored parents_of(const Generation& generation, size_t slot);
 
 }  // namespace gamete

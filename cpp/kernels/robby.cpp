@@ -48,12 +48,12 @@ class Batch {
     }
   }
 
-  void play(Crew& crew) {
+  void play(ThreadGroup& group) {
     std::fill_n(events_, original_.size() * stride_, 0);
     const size_t rest = sessions_.count % kSessionsPerBlock;
     const size_t shared = rest <= kSessionsPerBlock / 4 && distinct_.size() > 2 ? rest : 0;
-    play_sessions(0, sessions_.count - shared, kSessionsPerBlock, crew);
-    play_sessions(sessions_.count - shared, sessions_.count, std::bit_ceil(shared), crew);
+    play_sessions(0, sessions_.count - shared, kSessionsPerBlock, group);
+    play_sessions(sessions_.count - shared, sessions_.count, std::bit_ceil(shared), group);
     for (size_t i = 0; i < original_.size(); ++i) {
       if (original_[i] != i)
         std::copy_n(events_ + original_[i] * stride_, stride_, events_ + i * stride_);
@@ -64,25 +64,26 @@ class Batch {
   using Player = const std::pair<const Policy, size_t>*;
 
   // Each strategy takes `width` of a vector's lanes.
-  void play_sessions(size_t from, size_t to, size_t width, Crew& crew) const {
+  void play_sessions(size_t from, size_t to, size_t width, ThreadGroup& group) const {
     const size_t together = kSessionsPerBlock / width,
-                 teams = divide_up(distinct_.size(), together);
+                 packs = divide_up(distinct_.size(), together);
     const size_t cells = padded(rules_.rows) * padded(rules_.columns);
     // Understating the cost keeps the chunks long enough to pay for their worlds.
     const double nanoseconds = double(rules_.steps * (cells + 100) + 1000 * (together - 1)) / 6;
-    crew.share(divide_up(to - from, width) * teams, nanoseconds,
-               [&](size_t begin, size_t end, Worker& worker) {
-                 Frame frame(worker);
-                 Worlds worlds(rules_, frame);
-                 U64* const cans = frame.take<U64>(cells);
-                 for (size_t task = begin; task < end; ++task) {
-                   const size_t first = from + task / teams * width, team = task % teams * together;
-                   if (task == begin || team == 0)
-                     worlds.generate(sessions_.key, sessions_.first + first, width);
-                   play_block({&distinct_[team], std::min(together, distinct_.size() - team)},
-                              worlds, cans, first, std::min(width, to - first), width);
-                 }
-               });
+    group.share(divide_up(to - from, width) * packs, nanoseconds,
+                [&](size_t begin, size_t end, Worker& worker) {
+                  Frame frame(worker);
+                  Worlds worlds(rules_, frame);
+                  U64* const cans = frame.take<U64>(cells);
+                  for (size_t task = begin; task < end; ++task) {
+                    const size_t first = from + task / packs * width,
+                                 pack = task % packs * together;
+                    if (task == begin || pack == 0)
+                      worlds.generate(sessions_.key, sessions_.first + first, width);
+                    play_block({&distinct_[pack], std::min(together, distinct_.size() - pack)},
+                               worlds, cans, first, std::min(width, to - first), width);
+                  }
+                });
   }
 
   void play_block(std::span<const Player> players, const Worlds& worlds, U64* cans, size_t first,
@@ -94,9 +95,9 @@ class Batch {
     if (players.size() == 1) {
       walk_for<Policy>(rules_)(rules_, worlds, players[0]->first, cans, lanes_of(0), tallies);
     } else {
-      Team team;
-      for (size_t i = 0; i < players.size(); ++i) team.add(players[i]->first, lanes_of(i));
-      walk_for<Team>(rules_)(rules_, worlds, team, cans, ~U64{}, tallies);
+      PolicyPack pack;
+      for (size_t i = 0; i < players.size(); ++i) pack.add(players[i]->first, lanes_of(i));
+      walk_for<PolicyPack>(rules_)(rules_, worlds, pack, cans, ~U64{}, tallies);
     }
     for (size_t i = 0; i < players.size(); ++i) {
       for (size_t event = 0; event < kEvents; ++event) {
@@ -123,13 +124,13 @@ class Batch {
 }  // namespace
 
 void play(const Rules& rules, const Sessions& sessions, const u8* strategies, size_t count,
-          bool per_session, i64* events, Crew& crew) {
+          bool per_session, i64* events, ThreadGroup& group) {
   const size_t stride = kEvents * (per_session ? sessions.count : 1);
   for (size_t first = 0; first < count; first += kBatch) {
     Batch(rules, sessions, strategies + first * kSituations, std::min(kBatch, count - first),
           per_session, events + first * stride)
-        .play(crew);
-    crew.caller.check_interrupt();
+        .play(group);
+    group.caller.check_interrupt();
   }
 }
 

@@ -26,6 +26,6 @@ struct Sessions {
 // Counts each strategy's events: in all (strategies, kEvents) or, with `per_session`,
 // (strategies, sessions, kEvents). Actions must be below kActions.
 void play(const Rules& rules, const Sessions& sessions, const u8* strategies, size_t count,
-          bool per_session, i64* events, Crew& crew);
+          bool per_session, i64* events, ThreadGroup& group);
 
 }  // namespace gamete::robby

@@ -55,7 +55,7 @@ GAMETE_INLINE Action decide(const Leaves& by_bit, const Axis& vertical, const Ax
 }
 
 class Policy {
-  friend class Team;
+  friend class PolicyPack;
 
  public:
   // The situation that each value of the seven bits stands for: a leaf's five, then the walls' two.
@@ -148,7 +148,7 @@ class Policy {
 };
 
 // Several strategies in one vector, for sessions too few to fill it. A step costs twice as much.
-class Team {
+class PolicyPack {
  public:
   void add(const Policy& policy, U64 lanes) {
     for (size_t bit = 0; bit < 3; ++bit) {

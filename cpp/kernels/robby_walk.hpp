@@ -1,5 +1,5 @@
-// A Policy's or a Team's walk through a block of worlds, bit-sliced: a vector per cell, a bit per
-// world.
+// A Policy's or a PolicyPack's walk through a block of worlds, bit-sliced: a vector per cell, a bit
+// per world.
 #pragma once
 
 #include "kernels/robby_coordinate.hpp"

@@ -59,26 +59,27 @@ class Chunk {
 
 // Calls vary(first, count, keys, worker) on each chunk, until one returns false.
 template <class Vary>
-bool by_chunks(const Layout& layout, size_t rows, size_t size, u64 key, double passes, Crew& crew,
-               Vary vary) {
+bool by_chunks(const Layout& layout, size_t rows, size_t size, u64 key, double passes,
+               ThreadGroup& group, Vary vary) {
   std::atomic<bool> fit{true};
-  crew.each(divide_up(rows, size), passes * double(size) * copy_cost(layout),
-            [&](size_t chunk, Worker& worker) {
-              const size_t first = chunk * size, count = std::min(size, rows - first);
-              u64 keys[Layout::kLargestChunk];
-              for (size_t i = 0; i < count; i += kLanes) store(keys + i, row_keys(key, first + i));
-              if (fit && !vary(first, count, keys, worker)) fit = false;
-            });
+  group.each(divide_up(rows, size), passes * double(size) * copy_cost(layout),
+             [&](size_t chunk, Worker& worker) {
+               const size_t first = chunk * size, count = std::min(size, rows - first);
+               u64 keys[Layout::kLargestChunk];
+               for (size_t i = 0; i < count; i += kLanes) store(keys + i, row_keys(key, first + i));
+               if (fit && !vary(first, count, keys, worker)) fit = false;
+             });
   return fit;
 }
 
 }  // namespace
 
 bool cross_rows(const Crossover& crossover, const Layout& layout, const u8* first_parents,
-                const u8* second_parents, size_t rows, u64 key, u8* left, u8* right, Crew& crew) {
+                const u8* second_parents, size_t rows, u64 key, u8* left, u8* right,
+                ThreadGroup& group) {
   const bool in_place = layout.gene_bits == 64;
   return by_chunks(
-      layout, rows, layout.chunk(), key, 2, crew,
+      layout, rows, layout.chunk(), key, 2, group,
       [&](size_t first, size_t count, const u64* keys, Worker& worker) {
         Frame frame(worker);
         Chunk a(layout, in_place, frame), b(layout, in_place, frame);
@@ -92,10 +93,10 @@ bool cross_rows(const Crossover& crossover, const Layout& layout, const u8* firs
         for (size_t i = 0; i < count; ++i) {
           populations[i] = reinterpret_cast<const u64*>(first_parents), own[i] = i64(first + i);
         }
-        const Kin kin{populations, own, own, rows};
+        const Lineage lineage{populations, own, own, rows};
         cross(crossover, layout,
               {a.genomes, b.genomes, lefts.genomes, rights.genomes, keys, count, right != nullptr,
-               kin},
+               lineage},
               worker);
         lefts.write();
         if (right) rights.write();
@@ -104,13 +105,13 @@ bool cross_rows(const Crossover& crossover, const Layout& layout, const u8* firs
 }
 
 bool mutate_rows(const Mutation& mutation, const Layout& layout, const u8* genomes, size_t rows,
-                 u64 key, u8* mutated, Crew& crew) {
+                 u64 key, u8* mutated, ThreadGroup& group) {
   if (mutation.per_population) {
-    Frame frame(crew.caller);
+    Frame frame(group.caller);
     u64* packed = frame.take<u64>(rows * layout.words());
-    pack_rows(layout, genomes, rows, packed, crew);
-    flip_among(mutation.per_population, layout, packed, rows, key, crew.caller);
-    unpack_rows(layout, packed, nullptr, rows, mutated, crew);
+    pack_rows(layout, genomes, rows, packed, group);
+    flip_among(mutation.per_population, layout, packed, rows, key, group.caller);
+    unpack_rows(layout, packed, nullptr, rows, mutated, group);
     return true;
   }
   // Mutations in place are few and far apart, and it takes many rows to fill their vectors.
@@ -118,7 +119,7 @@ bool mutate_rows(const Mutation& mutation, const Layout& layout, const u8* genom
   const size_t size = in_place ? std::clamp((size_t{1} << 18) / row_bytes(layout), layout.chunk(),
                                             Layout::kLargestChunk)
                                : layout.chunk();
-  return by_chunks(layout, rows, size, key, 1, crew,
+  return by_chunks(layout, rows, size, key, 1, group,
                    [&](size_t first, size_t count, const u64* keys, Worker& worker) {
                      Frame frame(worker);
                      Chunk chunk(layout, in_place, frame);
@@ -132,19 +133,20 @@ bool mutate_rows(const Mutation& mutation, const Layout& layout, const u8* genom
                    });
 }
 
-bool pack_rows(const Layout& layout, const u8* rows, size_t count, u64* genomes, Crew& crew) {
+bool pack_rows(const Layout& layout, const u8* rows, size_t count, u64* genomes,
+               ThreadGroup& group) {
   const size_t bytes = row_bytes(layout), words = layout.words();
   std::atomic<bool> fit{true};
-  crew.each(count, copy_cost(layout), [&](size_t i, Worker& worker) {
+  group.each(count, copy_cost(layout), [&](size_t i, Worker& worker) {
     if (!pack(layout, rows + i * bytes, genomes + i * words, worker)) fit = false;
   });
   return fit;
 }
 
 void unpack_rows(const Layout& layout, const u64* genomes, const i64* chosen, size_t count,
-                 u8* rows, Crew& crew) {
+                 u8* rows, ThreadGroup& group) {
   const size_t bytes = row_bytes(layout), words = layout.words();
-  crew.each(count, copy_cost(layout) / 2, [&](size_t i, Worker&) {
+  group.each(count, copy_cost(layout) / 2, [&](size_t i, Worker&) {
     unpack(layout, genomes + (chosen ? size_t(chosen[i]) : i) * words, rows + i * bytes);
   });
 }

@@ -129,7 +129,8 @@ void select(const Selection& selection, const Candidates& candidates, u64 key, i
 
 void to_costs(const double* scores, size_t count, bool maximize, double* costs) {
   for (size_t i = 0; i < count; i += kLanes) {
-    store_first(costs + i, cost_of(load_first<F64>(scores + i, count - i), maximize), count - i);
+    const F64 values = load_first<F64>(scores + i, count - i);
+    store_first(costs + i, cost_of(maximize ? -values : values), count - i);
   }
 }
 

@@ -39,10 +39,12 @@ double distance(const Layout& layout, const u64* a, const u64* b) {
 
 double diversity_of(const Layout& layout, const u64* genomes, size_t count) {
   const size_t half = count / 2, pairs = std::min<size_t>(half, 8), words = layout.words();
+  if (!pairs) return 0;
   double total = 0;
   for (size_t i = 0; i < pairs; ++i) {
-    // A step along, since members exactly half a population apart may be siblings.
-    total += distance(layout, genomes + i * words, genomes + (half + (i + 1) % half) * words);
+    // A step along, since individuals exactly half a population apart may be siblings.
+    total += distance(layout, genomes + i * words,
+                      genomes + (half + (i + 1 < half ? i + 1 : 0)) * words);
   }
   return total / double(pairs * layout.genes);
 }

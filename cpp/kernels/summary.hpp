@@ -32,7 +32,7 @@ GAMETE_INLINE Spread spread_of(const double* values, size_t count) {
   return {low, std::min(std::max(sum(sums[0]) / double(i64(counted)) * 0x1p32, low), high), high};
 }
 
-// The mean distance per gene, from 0 to 1, over a few pairs of members half a population apart.
+// The mean distance per gene, from 0 to 1, over a few pairs of individuals half a population apart.
 double diversity_of(const Layout& layout, const u64* genomes, size_t count);
 
 }  // namespace gamete

@@ -17,8 +17,8 @@ void Worker::check_interrupt() {
   poll_();
 }
 
-void Crew::spread(size_t count, double nanoseconds,
-                  const std::function<void(size_t, size_t, Worker&)>& task) {
+void ThreadGroup::spread(size_t count, double nanoseconds,
+                         const std::function<void(size_t, size_t, Worker&)>& task) {
   constexpr double kChunkNanoseconds = 50e3;
   const size_t chunk = std::max<size_t>(1, size_t(kChunkNanoseconds / nanoseconds));
   std::atomic<size_t> next{0};

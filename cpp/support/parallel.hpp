@@ -34,9 +34,10 @@ class Uninterrupted {
   std::function<void()> poll_;
 };
 
-class Crew {
+class ThreadGroup {
  public:
-  Crew(size_t threads, std::function<void()> poll) : caller(std::move(poll)), threads_(threads) {}
+  ThreadGroup(size_t threads, std::function<void()> poll)
+      : caller(std::move(poll)), threads_(threads) {}
 
   // Calls task(begin, end, worker) on ranges that cover 0 .. count. `nanoseconds` is a rough
   // cost of one item; it decides whether threads would pay, never what is computed.

@@ -4,8 +4,15 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from gamete.algorithms import GA, NSGA2, NSGA3, Race, Round
-from gamete.engine.migration import Islands
+from gamete.algorithms.auto import Auto
+from gamete.algorithms.base import Algorithm, Optimizer, Task
+from gamete.algorithms.ga import GA
+from gamete.algorithms.islands import Islands
+from gamete.algorithms.nsga import NSGA2, NSGA3
+from gamete.algorithms.race import Race, Round
+from gamete.api import maximize, minimize, solve
+from gamete.batches import Batch, Population, Scores
+from gamete.evaluation.answers import Score
 from gamete.operators.crossover import (
     SBX,
     Blend,
@@ -37,7 +44,6 @@ from gamete.operators.selection import (
     Truncation,
 )
 from gamete.operators.survival import Best, Generational, OneToOne
-from gamete.optimize import maximize, minimize, solve
 from gamete.problem import Problem
 from gamete.result import Result
 from gamete.run import Run
@@ -57,12 +63,15 @@ from gamete.spaces import (
 if TYPE_CHECKING:
     from gamete import interop, kernels, plots, problems
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "GA",
     "NSGA2",
     "NSGA3",
     "SBX",
+    "Algorithm",
+    "Auto",
+    "Batch",
     "Best",
     "BinaryReals",
     "BitFlip",
@@ -84,10 +93,12 @@ __all__ = [
     "Mixed",
     "OnePoint",
     "OneToOne",
+    "Optimizer",
     "Order",
     "PartiallyMapped",
     "Permutation",
     "Polynomial",
+    "Population",
     "Problem",
     "Race",
     "RandomReset",
@@ -97,10 +108,13 @@ __all__ = [
     "Roulette",
     "Round",
     "Run",
+    "Score",
+    "Scores",
     "Scramble",
     "StochasticUniversal",
     "Swap",
     "Symbols",
+    "Task",
     "Tournament",
     "Truncation",
     "TwoPoint",
@@ -113,6 +127,10 @@ __all__ = [
     "problems",
     "solve",
 ]
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
 
 
 def __getattr__(name: str) -> ModuleType:

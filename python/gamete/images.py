@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from gamete.files import replacing
+from gamete.support.files import replacing
 
 MAX_PIXELS = 250_000_000
 # Formats that hold 8-bit RGB exactly, with the options that make them do so.

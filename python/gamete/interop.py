@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from gamete.checks import real, shown
+from gamete.evaluation.answers import Score
 from gamete.problem import Problem
 from gamete.spaces import Bits, Choice, Integer, Integers, Mixed, Permutation, Real, Reals, Space
 from gamete.spaces.mixed import Variable
+from gamete.support.checks import real, shown
 
 
 def _variable(name: str, variable: Any) -> Variable:
@@ -59,10 +60,11 @@ def _space(problem: Any) -> Space:
 
 class _PymooProblem(Problem):
     def __init__(self, source: Any, space: Space, tolerance: float) -> None:
-        super().__init__(self._evaluate, space, vectorized=True, objectives=source.n_obj)
-        self._source, self._tolerance = source, tolerance
+        super().__init__(
+            self._evaluate, space, vectorized=True, objectives=source.n_obj, tolerance=tolerance
+        )
+        self._source = source
         self._outputs = ["F"] + ["G"] * bool(source.n_ieq_constr) + ["H"] * bool(source.n_eq_constr)
-        self.returns_constraints = len(self._outputs) > 1
 
     def _evaluate(self, batch: Any) -> Any:
         if isinstance(batch, dict):
@@ -71,12 +73,8 @@ class _PymooProblem(Problem):
             batch, return_values_of=self._outputs, return_as_dictionary=True
         )
         scores = found["F"] if self._source.n_obj > 1 else found["F"][:, 0]
-        if not self.returns_constraints:
-            return scores
-        none = np.empty((len(scores), 0))
-        return scores, np.hstack(
-            [found.get("G", none), np.abs(found.get("H", none)) - self._tolerance]
-        )
+        # A wrapper such as ConstraintsAsPenalty may count constraints that it does not return.
+        return Score(scores, found.get("G"), found.get("H"))
 
 
 def from_pymoo(problem: Any, *, space: Space | None = None, tolerance: float = 1e-4) -> Problem:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from gamete.backends.native import NativeBackend
-from gamete.checks import one_of
-from gamete.machine import thread_count
+from gamete.support.checks import one_of
+from gamete.support.machine import thread_count
 
 if TYPE_CHECKING:
     from gamete.backends.protocol import Backend

@@ -37,7 +37,7 @@ def seed_key(seed: int) -> int:
     return subkey(subkey(seed, 0), 0)
 
 
-def run_keys(seed: int, rows: range) -> np.ndarray:
-    if len(rows) == 1:
-        return np.array([subkey(seed_key(seed), rows[0])], np.uint64)
-    return subkeys(seed_key(seed), np.arange(rows.start, rows.stop))
+def run_keys(key: int, runs: range) -> np.ndarray:
+    if len(runs) == 1:
+        return np.array([subkey(key, runs[0])], np.uint64)
+    return subkeys(key, np.arange(runs.start, runs.stop))

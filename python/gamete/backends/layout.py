@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +35,22 @@ class Layout(NamedTuple):
     def row_type(self) -> np.dtype:
         """The type of unpacked rows."""
         return np.dtype(_ROW_TYPES.get(self.family, f"u{self.gene_bits // 8}"))
+
+
+def count_up_to(layout: Layout, most: int) -> int | None:
+    """The number of genomes, or None if there are more than `most`."""
+    choices: Iterable[float]
+    if layout.family == "numbers":
+        free = layout.low < layout.high
+        if (layout.kinds[free] == REAL).any():
+            return None
+        choices = (layout.high[free] - layout.low[free] + 1)[:64].tolist()
+    elif layout.family == "permutation":
+        choices = range(1, min(layout.genes, 64) + 1)
+    else:
+        choices = [layout.alphabet or 2] * min(layout.genes, 64)
+    count = math.prod(map(int, choices))
+    return count if count <= most else None
 
 
 def misfits(layout: Layout, rows: np.ndarray) -> np.ndarray:

@@ -5,16 +5,9 @@ from __future__ import annotations
 import functools
 import importlib
 import os
-from typing import TYPE_CHECKING, Any
-
-from numpy import ndarray
+from typing import Any
 
 from gamete._core.cpu import instruction_sets
-
-if TYPE_CHECKING:
-    from gamete._core import api
-    from gamete.backends.layout import Layout
-    from gamete.backends.state import Brood, Plan, State
 
 
 @functools.cache
@@ -37,58 +30,13 @@ def _module(name: str) -> Any:
 
 
 class NativeBackend:
+    """The extension has each of the protocol's methods, with the threads as a last argument."""
+
     name = "native"
 
     def __init__(self, threads: int) -> None:
-        self.threads = threads
-        core = _module(instruction_set())
-        if TYPE_CHECKING:
-            self._core = api
-        else:
-            self._core = core
+        self.threads, self._core = threads, _module(instruction_set())
 
-    def engine(self, plan: Plan, state: State, brood: Brood) -> api.Engine:
-        return self._core.Engine(plan, state, brood, self.threads)
-
-    def suits_swarm(self, plan: Plan) -> bool:
-        return self._core.suits_swarm(plan)
-
-    def swarm(self, plan: Plan, state: State, targets: ndarray, enough: float) -> api.Swarm:
-        """Whole generations of tiny runs that match `targets`, each until it has `enough` bits."""
-        return self._core.Swarm(plan, state, targets, enough, self.threads)
-
-    def codec(self, layout: Layout) -> api.Codec:
-        return self._core.Codec(layout, self.threads)
-
-    def decoder(self, lengths: ndarray, low: ndarray, high: ndarray, gray: bool) -> api.Decoder:
-        return self._core.Decoder(lengths, low, high, gray, self.threads)
-
-    def select(
-        self, selection: Any, scores: ndarray, maximize: bool, count: int, key: int
-    ) -> ndarray:
-        return self._core.select(selection, scores, maximize, count, key)
-
-    def matches(
-        self, genomes: ndarray, bits: int, targets: ndarray, target_of: ndarray, scores: ndarray
-    ) -> None:
-        self._core.matches(genomes, bits, targets, target_of, scores, self.threads)
-
-    def hamming(self, genomes: ndarray, target: ndarray) -> ndarray:
-        return self._core.hamming(genomes, target, self.threads)
-
-    def fronts(self, costs: ndarray, violations: ndarray) -> ndarray:
-        return self._core.fronts(costs, violations)
-
-    def crowding(self, costs: ndarray, fronts: ndarray) -> ndarray:
-        return self._core.crowding(costs, fronts)
-
-    def robby(
-        self,
-        strategies: ndarray,
-        rules: Any,
-        key: int,
-        first: int,
-        sessions: int,
-        per_session: bool,
-    ) -> ndarray:
-        return self._core.robby(strategies, rules, key, first, sessions, per_session, self.threads)
+    def __getattr__(self, name: str) -> Any:
+        kernel, threads = getattr(self._core, name), self.threads
+        return lambda *arguments: kernel(*arguments, threads)

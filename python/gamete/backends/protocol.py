@@ -6,39 +6,72 @@ from typing import Any, Protocol
 
 from numpy import ndarray
 
+from gamete.backends.ga_arrays import Offspring, Plan, State
 from gamete.backends.layout import Layout
-from gamete.backends.state import Brood, Plan, State
 
 
-class Engine(Protocol):
-    """Makes generations in a state. Only `commit`, and so `tell`, changes it."""
+class GAEngine(Protocol):
+    """Makes the genetic algorithm's generations. Only `commit`, and so `tell`, changes the state."""
 
     def activate(self, runs: ndarray, /) -> None:
         """Chooses the runs that take part, in ascending order."""
 
-    def record_in(self, history: ndarray, /) -> None:
-        """Commits write summaries at [generation, run] or, if not tracked, add to [generation]."""
+    def breed(self, steps: int, attempt: int, /) -> None:
+        """Runs these steps, on what earlier ones left in the offspring. Each `attempt` gives other
+        children of the same population."""
 
-    def breed(self, stages: int, /) -> None:
-        """Runs these stages; the brood holds what earlier ones left."""
-
-    def screen(self) -> int:
-        """Lists the brood's rows that need a score, and returns their number."""
+    def list_pending(self) -> int:
+        """Lists the offspring's rows that need a score, and returns their number."""
 
     def ask(self) -> int:
-        """Breeds and screens."""
+        """Breeds, and lists the pending rows."""
 
-    def absorb(self, scores: ndarray | None, violations: ndarray | None, /) -> None:
-        """Takes the pending rows' scores. None means that the brood was scored in place."""
+    def absorb(self, scores: ndarray, violations: ndarray | None, /) -> None:
+        """Takes the pending rows' scores. Once violations are given, they must always be."""
 
-    def commit(self) -> int:
-        """Applies survival, and returns the number of runs with a new best."""
+    def commit(self) -> None:
+        """Applies survival and adaptation."""
 
-    def tell(self, scores: ndarray | None, violations: ndarray | None, /) -> int:
+    def tell(self, scores: ndarray, violations: ndarray | None, /) -> None:
         """Absorbs and commits."""
 
-    def reassess(self) -> None:
-        """Recomputes costs and leaders after the members were changed from outside."""
+    def reassess(self, constrained: bool, /) -> None:
+        """Recomputes costs and leaders after the individuals were changed from outside."""
+
+
+class Recorder(Protocol):
+    """Writes the arrays of a `gamete.record.Record`."""
+
+    def add(
+        self,
+        genomes: ndarray,
+        rows: ndarray,
+        runs: ndarray,
+        parts: ndarray | int,
+        scores: ndarray,
+        violations: ndarray | None,
+        sources: ndarray | None,
+        /,
+    ) -> bool:
+        """Counts a scored batch and keeps each run's best. True if a new best meets the target."""
+
+    def keep_history(self, history: ndarray, best_ever: bool, /) -> None:
+        """Summaries go to [generation, run] or, with two axes, are added to [generation]."""
+
+    def close(
+        self, runs: ndarray, genomes: ndarray, scores: ndarray, violations: ndarray | None, /
+    ) -> None:
+        """Ends a generation of these runs, with a summary of each one's population."""
+
+
+class PixelGA(Protocol):
+    """Whole generations of a genetic algorithm for each pixel, their scores included."""
+
+    def step(self, totals: ndarray, /) -> int:
+        """Makes a generation, writes the sum of the summaries, and returns the pixels left."""
+
+    def update_record(self) -> None:
+        """Writes the record of the pixels that are left; the others' is written as they stop."""
 
 
 class Codec(Protocol):
@@ -53,15 +86,26 @@ class Codec(Protocol):
 
 
 class Decoder(Protocol):
-    def decode(self, genomes: ndarray, /) -> ndarray: ...
-    def sines(self, genomes: ndarray, scores: ndarray, /) -> None: ...
+    def decode(self, genomes: ndarray, rows: ndarray, /) -> ndarray: ...
+    def sines(self, genomes: ndarray, rows: ndarray, /) -> ndarray: ...
 
 
 class Backend(Protocol):
     name: str
     threads: int
 
-    def engine(self, plan: Plan, state: State, brood: Brood) -> Engine: ...
+    def ga_engine(self, plan: Plan, state: State, offspring: Offspring) -> GAEngine: ...
+    def recorder(self, record: Any, layout: Layout, target: float) -> Recorder: ...
+    def pixel_ga(
+        self,
+        plan: Plan,
+        state: dict[str, ndarray],
+        record: Any,
+        targets: ndarray,
+        key: int,
+        first_pixel: int,
+        close_enough: int,
+    ) -> PixelGA: ...
     def codec(self, layout: Layout) -> Codec: ...
     def decoder(self, lengths: ndarray, low: ndarray, high: ndarray, gray: bool) -> Decoder: ...
 
@@ -70,9 +114,9 @@ class Backend(Protocol):
     ) -> ndarray: ...
 
     def matches(
-        self, genomes: ndarray, bits: int, targets: ndarray, target_of: ndarray, scores: ndarray
-    ) -> None:
-        """Counts packed genomes' bits equal to a target's; each equal group has its own."""
+        self, genomes: ndarray, rows: ndarray, runs: ndarray, bits: int, targets: ndarray
+    ) -> ndarray:
+        """Minus the number of each row's bits that equal its run's target, or the only target."""
 
     def hamming(self, genomes: ndarray, target: ndarray) -> ndarray: ...
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from gamete import backends, plots
-from gamete.files import check_writable, replacing
+from gamete.support.files import check_writable, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

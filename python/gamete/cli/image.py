@@ -6,9 +6,10 @@ import argparse
 import time
 from typing import Any
 
+from gamete.api import solve
 from gamete.cli import common
-from gamete.optimize import solve
-from gamete.problems.hamming import PIXEL_BITS, ImageCopy
+from gamete.problems.image import ImageCopy
+from gamete.problems.image.fused import PIXEL_BITS
 from gamete.result import Result
 
 

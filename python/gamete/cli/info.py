@@ -11,7 +11,7 @@ import numpy as np
 from gamete import __version__
 from gamete.backends.native import instruction_set
 from gamete.cli.common import add_command
-from gamete.machine import thread_count
+from gamete.support.machine import thread_count
 
 
 def register(commands: Any) -> None:

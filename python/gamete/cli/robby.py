@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from gamete import plots
-from gamete.checks import seed_or_fresh
+from gamete.api import solve
 from gamete.cli import common
-from gamete.optimize import solve
-from gamete.problem import FIRST_CHECK
+from gamete.evaluation.kernel import FIRST_CHECK
 from gamete.problems.robby import Robby
 from gamete.problems.robby_presets import PRESETS
 from gamete.problems.strategies import ENCODINGS, parse_strategy, strategy_text
 from gamete.result import Result
+from gamete.support.checks import seed_or_fresh
 
 FRESH_WORLDS = 1_000_000
 _LONGEST_FILE = 2**20

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gamete import plots
+from gamete.api import solve
 from gamete.cli import common
-from gamete.optimize import solve
 from gamete.problems import Sines
 from gamete.result import Result
 

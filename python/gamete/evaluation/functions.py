@@ -3,94 +3,119 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from gamete import backends
-from gamete.evaluation.answers import (
-    PLAIN_NUMBERS,
-    scores_of,
-    scores_of_one,
-    violation_of_one,
-    violations_of,
-)
-from gamete.spaces import Space
+from gamete.batches import Batch, Scores
+from gamete.evaluation.answers import FLOAT, PLAIN_INTEGERS, PLAIN_NUMBERS
+from gamete.evaluation.reading import Answers, Failure, Reading, Table, error_text
 from gamete.spaces.base import Reader
 
-Scores = tuple[np.ndarray | None, np.ndarray | None]
+Function = Callable[..., Any]
+# Takes what was finished of a batch when an error ended it.
+Salvage = Callable[[Batch, Scores], None]
 
 
 class Functions:
-    """Each function gets a copy of its own. This is all that a worker process needs."""
+    """Each function gets a copy of its own. This is all that a worker needs."""
+
+    # The errors that count as a failed evaluation.
+    tolerated: tuple[type[BaseException], ...] = ()
 
     def __init__(
         self,
-        space: Space,
+        reading: Reading,
         backend: tuple[str, int | None],
-        fitness: Callable[[Any], Any] | None,
-        constraints: Callable[[Any], Any] | None,
         vectorized: bool,
-        objectives: int,
-        joint: bool,
+        args: tuple[Any, ...],
+        **functions: Function | None,
     ) -> None:
-        self._space, self._backend = space, backend
-        self._fitness, self._constraints = fitness, constraints
-        self._vectorized, self._objectives, self._joint = vectorized, objectives, joint
+        """`functions` are named as the fields of `Answers`."""
+        self.reading, self._backend, self._vectorized = reading, backend, vectorized
+        self._functions: dict[str, Function] = {
+            name: (lambda x, function=function: function(x, *args)) if args else function
+            for name, function in functions.items()
+            if function is not None
+        }
+        self.has_constraints = bool(self._functions.keys() - {"fitness"})
+        self._alone = None if self.has_constraints else self._functions.get("fitness")
 
     @functools.cached_property
     def _read(self) -> Reader:
-        return self._space.reader(backends.load(*self._backend))
+        return self.reading.space.reader(backends.load(*self._backend))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_read"}
 
-    def __call__(self, genomes: np.ndarray, chosen: np.ndarray | None = None) -> Scores:
-        count = len(genomes if chosen is None else chosen)
-        scores = violations = None
-        if self._fitness and not self._vectorized:
-            checked = functools.partial(scores_of_one, self._objectives)
-            scores = self._one_by_one(self._fitness, checked, self._objectives, genomes, chosen)
-        elif self._fitness:
-            answer = self._fitness(self._read(genomes, chosen))
-            if self._joint:
-                answer, values = answer
-                violations = violations_of(values, count)
-            scores = scores_of(answer, count, self._objectives)
-        if self._constraints:
-            if self._vectorized:
-                values = self._constraints(self._read(genomes, chosen))
-            else:
-                values = self._one_by_one(self._constraints, violation_of_one, 1, genomes, chosen)
-            violations = violations_of(values, count) + (0 if violations is None else violations)
-        return scores, violations
-
-    def _one_by_one(
-        self,
-        function: Callable[[Any], Any],
-        checked: Callable[[Any], Iterable[float]],
-        width: int,
-        genomes: np.ndarray,
-        chosen: np.ndarray | None,
-    ) -> np.ndarray:
-        answers: list[float] = []
-        plain, usual = PLAIN_NUMBERS if width == 1 else frozenset(), None
+    def __call__(self, batch: Batch, salvage: Salvage | None = None) -> Scores:
+        if not self._vectorized:
+            return self._one_by_one(batch, salvage)
         try:
-            for genome in self._space.split(self._read(genomes, chosen)):
+            if self._alone:
+                answer = self._alone(self._read(batch.genomes, batch.rows))
+            else:
+                answer = self._all([self._read(batch.genomes, batch.rows) for _ in self._functions])
+        except self.tolerated as error:
+            return self._isolate(batch, error)
+        if type(answer) is np.ndarray and answer.dtype is FLOAT and answer.shape == (batch.count,):
+            return Scores(self.reading.objectives.of_column(answer))
+        return self.reading.of_batch(answer, batch.count, "the fitness returned")
+
+    def _all(self, copies: Any) -> Answers:
+        named = zip(self._functions.items(), copies)
+        return Answers(**{name: function(genomes) for (name, function), genomes in named})
+
+    def _isolate(self, batch: Batch, error: BaseException) -> Scores:
+        """Halves a batch that raised, so that only the genomes that are to blame fail."""
+        if batch.count == 1:
+            return self.reading.of_each([Failure(error_text(error))])
+        halves = np.array_split(np.arange(batch.count), 2)
+        return Scores.join([self(batch.take(half)) for half in halves])
+
+    def _tolerantly(self, function: Function, genome: Any) -> Any:
+        try:
+            return function(genome)
+        except self.tolerated as error:
+            return Failure(error_text(error))
+
+    def _genomes(self, batch: Batch) -> Any:
+        return self.reading.space.split(self._read(batch.genomes, batch.rows))
+
+    def _one_by_one(self, batch: Batch, salvage: Salvage | None) -> Scores:
+        function, table = self._alone or self._all, Table(self.reading)
+        genomes = (
+            self._genomes(batch)
+            if self._alone
+            else zip(*(self._genomes(batch) for _ in self._functions))
+        )
+        if self.tolerated:
+            function = functools.partial(self._tolerantly, function)
+        values, usual, objectives = table.values, None, self.reading.objectives.count
+        try:
+            for genome in genomes:
                 answer = function(genome)
                 if type(answer) is usual:
-                    answers.append(answer)
-                elif type(answer) in plain:
+                    values.append(answer)
+                elif type(answer) in PLAIN_NUMBERS and objectives == 1:
                     usual = type(answer)
-                    answers.append(answer)
+                    table.may_hold_integers |= usual in PLAIN_INTEGERS
+                    values.append(answer)
                 else:
-                    answers.extend(checked(answer))
-        except Exception as error:
-            # Read again, since the function may have written to its copy.
-            row = len(answers) // width if chosen is None else chosen[len(answers) // width]
-            culprit = self._space.split(self._read(genomes, np.array([row], np.int64)))[0]
-            with np.printoptions(floatmode="unique"):
-                error.add_note(f"while evaluating the genome {culprit!r}")
+                    table.add(answer)
+        except BaseException as error:
+            done = len(values) // objectives
+            if isinstance(error, (Exception, SystemExit)) and done < batch.count:
+                error.add_note(f"while evaluating {self.spell(batch.take([done]))}")
+            if salvage and done:
+                salvage(batch.take(slice(done)), table.scores())
             raise
-        return np.fromiter(answers, float, len(answers)).reshape((-1, width) if width > 1 else -1)
+        return table.scores()
+
+    def spell(self, batch: Batch) -> str:
+        """Names the genome, or the first of several, for an error's message."""
+        others = f" or one of {batch.count - 1} others" if batch.count > 1 else ""
+        with np.printoptions(floatmode="unique"):
+            return f"the genome {self._genomes(batch.take([0]))[0]!r}{others}"

@@ -9,9 +9,9 @@ import numpy as np
 from gamete import backends
 from gamete.backends.keys import seed_key
 from gamete.backends.layout import INTEGER, MAX_ALPHABET, MAX_GENES, REAL, Layout, check_rows
-from gamete.checks import numeric_array, plain, seed_or_fresh, whole
-from gamete.machine import require_memory
 from gamete.spaces.numeric import number_layout, read_bounds
+from gamete.support.checks import numeric_array, plain, seed_or_fresh, whole
+from gamete.support.machine import require_memory
 
 if TYPE_CHECKING:
     from gamete.backends.protocol import Backend

@@ -6,9 +6,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from gamete.checks import flag, numeric_array
 from gamete.kernels.arguments import Compute, as_rows, backend_of, bit_layout, explain, table
 from gamete.spaces.numeric import read_bounds
+from gamete.support.checks import flag, numeric_array
 
 
 def decode(bits: Any, bounds: Any, gray: bool = False, **compute: Unpack[Compute]) -> np.ndarray:
@@ -26,7 +26,7 @@ def decode(bits: Any, bounds: Any, gray: bool = False, **compute: Unpack[Compute
         explain(layout, bits=rows)
     return backend.decoder(
         np.full(len(low), length, np.int64), low, high, flag("gray", gray)
-    ).decode(packed)
+    ).decode(packed, np.arange(len(packed)))
 
 
 def hamming(genomes: Any, target: Any, **compute: Unpack[Compute]) -> np.ndarray:

@@ -8,7 +8,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from gamete.backends.layout import Layout
-from gamete.checks import plain
 from gamete.kernels.arguments import (
     Seeded,
     as_rows,
@@ -21,6 +20,7 @@ from gamete.kernels.arguments import (
     table,
 )
 from gamete.operators import crossover
+from gamete.support.checks import plain
 
 Children = tuple[np.ndarray, np.ndarray]
 

@@ -7,9 +7,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from gamete.backends.costs import LARGEST, costs_of
-from gamete.checks import maximizes, numeric_array, plain
-from gamete.evaluation.answers import violations_of
+from gamete.evaluation.answers import constraints_of, violations_of
 from gamete.kernels.arguments import Compute, backend_of, table
+from gamete.support.checks import maximizes, numeric_array, plain
 
 
 def _costs(scores: Any, maximize: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +34,9 @@ def non_dominated_sort(
     violations = (
         0.0
         if constraints is None
-        else np.minimum(violations_of(constraints, len(costs), "constraints has"), LARGEST)
+        else np.minimum(
+            violations_of(constraints_of(constraints, len(costs), "constraints has")), LARGEST
+        )
     )
     return backend.fronts(costs, np.where(failed, np.inf, violations))
 

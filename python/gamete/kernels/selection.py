@@ -6,10 +6,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from gamete.checks import maximizes, numeric_array, plain, whole
 from gamete.kernels.arguments import Seeded, seeded
-from gamete.machine import require_memory
 from gamete.operators import selection
+from gamete.support.checks import maximizes, numeric_array, plain, whole
+from gamete.support.machine import require_memory
 
 
 class Directed(Seeded, total=False):

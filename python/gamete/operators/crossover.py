@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from gamete.checks import flag, real
-from gamete.values import Value
+from gamete.support.checks import flag, real
+from gamete.support.values import Value
 
 
 class Crossover(Value):
@@ -58,7 +58,7 @@ class Blend(Crossover):
 class Differential(Crossover):
     """Differential variation (Storn and Price, 1997).
 
-    The mutant is `mate + weight * (a - b)` for two other members a and b; with `greedy`, it is
+    The mutant is `mate + weight * (a - b)` for two other individuals a and b; with `greedy`, it is
     `parent + weight * (mate - parent + a - b)`. The child takes each of its genes with probability
     `gene_rate`, and at least one. A pair of weights is a range to draw from for each child.
     """

@@ -6,8 +6,8 @@ from __future__ import annotations
 from typing import ClassVar
 
 from gamete.backends.layout import MAX_GENES
-from gamete.checks import real, whole
-from gamete.values import Value
+from gamete.support.checks import real, whole
+from gamete.support.values import Value
 
 
 def _gene_rate(rate: float | None) -> float | None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from gamete.checks import flag, real, whole
-from gamete.values import Value
+from gamete.support.checks import flag, real, whole
+from gamete.support.values import Value
 
 
 class Selection(Value):
@@ -13,7 +13,7 @@ class Selection(Value):
 
 
 class Tournament(Selection):
-    """The best of `size` members drawn with replacement."""
+    """The best of `size` individuals drawn with replacement."""
 
     kind = "tournament"
     size: int
@@ -56,7 +56,7 @@ class LinearRank(Selection):
 
 
 class Truncation(Selection):
-    """Uniformly among the best `fraction` of the members, and at least one."""
+    """Uniformly among the best `fraction` of the individuals, and at least one."""
 
     kind = "truncation"
     fraction: float

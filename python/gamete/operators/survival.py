@@ -1,12 +1,12 @@
-"""Who is in the next population. With `distinct`, a child equal to a member or to an earlier
+"""Who is in the next population. With `distinct`, a child equal to an individual or to an earlier
 child is dropped before it is evaluated."""
 
 from __future__ import annotations
 
 from typing import ClassVar
 
-from gamete.checks import flag
-from gamete.values import Value
+from gamete.support.checks import flag
+from gamete.support.values import Value
 
 
 class Survival(Value):
@@ -33,7 +33,7 @@ class Best(Survival):
 
 
 class OneToOne(Survival):
-    """Each member has one child, with a selected mate, and gives way unless it is better."""
+    """Each individual has one child, with a selected mate, and gives way unless it is better."""
 
     kind = "one_to_one"
 
@@ -47,4 +47,4 @@ class Crowding(Survival):
 class ReferenceDirections(Survival):
     """By Pareto front, then spread over reference directions: NSGA-III's rule."""
 
-    kind = "external"
+    kind = "given_order"

@@ -1,6 +1,7 @@
 """Built-in problems, scored by kernels on the stored genomes."""
 
-from gamete.problems.hamming import Hamming, ImageCopy
+from gamete.problems.hamming import Hamming
+from gamete.problems.image import ImageCopy
 from gamete.problems.robby import Robby
 from gamete.problems.sines import Sines
 

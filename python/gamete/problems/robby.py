@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gamete import backends, checks
+from gamete import backends
+from gamete.algorithms.base import Task
 from gamete.backends.keys import seed_key, subkey
-from gamete.problem import KernelProblem, Occasion, Scorer
+from gamete.batches import Batch, Scores
+from gamete.evaluation.kernel import FIRST_CHECK, Evaluate
+from gamete.problem import BuiltInProblem
 from gamete.problems.robby_presets import PRESETS
 from gamete.problems.strategies import STRATEGIES, parse_strategy
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
+from gamete.support import checks
 
 MAX_SIDE = 128
 MAX_STEPS = 100_000
@@ -43,7 +44,7 @@ class Frame(NamedTuple):
     score: float
 
 
-class Robby(KernelProblem):
+class Robby(BuiltInProblem):
     """A strategy gives an action for each of 243 situations; its fitness is its mean score.
 
     The situation is 81 up + 27 down + 9 left + 3 right + here, with 0 empty, 1 can and 2 wall.
@@ -92,8 +93,18 @@ class Robby(KernelProblem):
             -checks.real("wall_penalty", wall_penalty, 0, 1e100),
         )
         super().__init__(
-            STRATEGIES, "maximize", chosen.algorithm, generations=chosen.generations, noisy=True
+            STRATEGIES,
+            "maximize",
+            algorithm=chosen.algorithm,
+            generations=chosen.generations,
+            noisy=True,
         )
+        self.identity = {
+            "preset": preset,
+            "sessions": sessions and self.sessions,
+            "rules": tuple(self.rules),
+            "rewards": self._rewards,
+        }
 
     def _points(self, events: np.ndarray) -> np.ndarray:
         can, empty, wall = self._rewards
@@ -175,25 +186,26 @@ class Robby(KernelProblem):
         """How many sessions a search plays with each strategy of this generation."""
         return self._schedule[max(start for start in self._schedule if start <= generation)]
 
-    def scorer(self, backend: Backend, parts: np.ndarray) -> Scorer:
-        unpack = STRATEGIES.reader(backend)
+    def evaluator(self, task: Task, generations: np.ndarray) -> Evaluate:
+        """All of a run's strategies in a generation play the same worlds, which makes their
+        comparison fair. That holds across its islands, and across a race's populations."""
+        unpack, keys = STRATEGIES.reader(task.backend), task.keys().tolist()
 
-        def score(
-            genomes: np.ndarray,
-            scores: np.ndarray,
-            rows: np.ndarray,
-            occasion: Callable[[], Occasion],
-        ) -> None:
-            keys, generation = occasion()
-            actions, sessions = unpack(genomes, None).astype(np.uint8), self.sessions_in(generation)
-            size, begin = len(genomes) // len(rows), 0
-            for key, group in itertools.groupby(keys.tolist()):
-                end = begin + size * len(list(group))
-                events = backend.robby(actions[begin:end], self.rules, key, 0, sessions, False)
-                scores[begin:end, 0] = self._points(events) / sessions
-                begin = end
+        def evaluate(batch: Batch, checks: np.ndarray | None) -> Scores:
+            actions = unpack(batch.genomes, batch.rows).astype(np.uint8)
+            steps = generations[batch.runs] if checks is None else FIRST_CHECK + checks
+            changes = np.flatnonzero(
+                (batch.runs[1:] != batch.runs[:-1]) | (steps[1:] != steps[:-1])
+            )
+            scores = np.empty(batch.count)
+            for begin, end in itertools.pairwise([0, *(changes + 1).tolist(), batch.count]):
+                step = int(steps[begin])
+                key, sessions = subkey(keys[batch.runs[begin]], step), self.sessions_in(step)
+                events = task.backend.robby(actions[begin:end], self.rules, key, 0, sessions, False)
+                scores[begin:end] = -self._points(events) / sessions
+            return Scores(scores)
 
-        return score
+        return evaluate
 
     @staticmethod
     def parse(text: str, encoding: str = "ours") -> np.ndarray:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gamete.algorithms import GA, Algorithm, Race, Round
+from gamete.algorithms.base import Algorithm
+from gamete.algorithms.ga import GA
+from gamete.algorithms.race import Race, Round, round_starts
 from gamete.operators.crossover import OnePoint, Uniform
 from gamete.operators.mutation import RandomReset
 from gamete.operators.selection import LinearRank, Roulette, Tournament
-from gamete.problems.strategies import STRATEGIES
 
 
 class Preset(NamedTuple):
@@ -20,20 +21,18 @@ class Preset(NamedTuple):
 def _race() -> Preset:
     """Few sessions tell poor strategies apart, so early rounds afford many populations."""
     table = [
-        # Populations, generations, members, tournament, mutation rate, sessions.
+        # Populations, generations, individuals, tournament, mutation rate, sessions.
         (32, 200, 100, 12, 0.016, 64),
         (16, 300, 100, 8, 0.012, 128),
         (6, 300, 100, 6, 0.01, 512),
         (1, 250, 200, 5, 0.008, 1024),
     ]
     rounds = []
-    for populations, generations, members, tournament, rate, _ in table:
-        algorithm = GA(members, Tournament(tournament), Uniform(1), RandomReset(rate), elites=0)
+    for populations, generations, individuals, tournament, rate, _ in table:
+        algorithm = GA(individuals, Tournament(tournament), Uniform(1), RandomReset(rate), elites=0)
         rounds.append(Round(populations, generations if populations > 1 else None, algorithm))
-    race = Race(rounds)
-    stages = race.stages(STRATEGIES, objectives=1, noisy=True)
-    schedule = {stage.start: row[-1] for stage, row in zip(stages, table, strict=True)}
-    return Preset(race, schedule, sum(row[1] for row in table))
+    schedule = {start: row[-1] for start, row in zip(round_starts(rounds), table, strict=True)}
+    return Preset(Race(rounds), schedule, sum(row[1] for row in table))
 
 
 PRESETS = {

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from gamete.algorithms import GA
-from gamete.checks import one_of
+from gamete.algorithms.base import Task
+from gamete.algorithms.ga import GA
+from gamete.batches import Scores
+from gamete.evaluation.kernel import Evaluate
 from gamete.operators.crossover import OnePoint
 from gamete.operators.mutation import BitFlip
 from gamete.operators.selection import Roulette
-from gamete.problem import KernelProblem, Scorer
+from gamete.problem import BuiltInProblem
 from gamete.spaces import BinaryReals
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
+from gamete.support.checks import one_of
 
 
-class Sines(KernelProblem):
+class Sines(BuiltInProblem):
     """46 bits give x and y to six decimal places. The minimum is 1, at odd multiples of pi / 4.
 
     The default is Gray code under the adaptive GA. `classic` is plain code, a population of 10,
@@ -32,15 +30,17 @@ class Sines(KernelProblem):
         space = BinaryReals([(0, 6)] * 2, digits=6, gray=not classic)
         if classic:
             algorithm = GA(10, Roulette(), OnePoint(0.6), BitFlip(per_population=4), elites=0)
-            super().__init__(space, "minimize", algorithm, generations=100_000)
+            super().__init__(space, "minimize", algorithm=algorithm, generations=100_000)
         else:
-            super().__init__(space, "minimize", None, evaluations=10_000)
+            super().__init__(space, "minimize", algorithm=GA(), evaluations=10_000)
+        self.identity = {"preset": preset}
 
     @staticmethod
     def function(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The function itself, in NumPy."""
         values: np.ndarray = 3 - np.sin(2 * x) ** 2 - np.sin(2 * y) ** 2
         return values
 
-    def scorer(self, backend: Backend, parts: np.ndarray) -> Scorer:
-        sines = self.space.decoder(backend).sines
-        return lambda genomes, scores, rows, occasion: sines(genomes, scores)
+    def evaluator(self, task: Task, generations: np.ndarray) -> Evaluate:
+        sines = self.space.decoder(task.backend).sines
+        return lambda batch, _: Scores(sines(batch.genomes, batch.rows))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from gamete.checks import one_of, shown
 from gamete.spaces import Symbols
+from gamete.support.checks import one_of, shown
 
 STRATEGIES = Symbols(243, alphabet=7)
 ENCODINGS = ("ours", "book")

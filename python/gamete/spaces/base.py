@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gamete.backends.layout import Layout, check_rows
-from gamete.checks import numeric_array, plain
-from gamete.values import Value
+from gamete.backends.layout import Layout, check_rows, count_up_to, misfits
+from gamete.support.checks import numeric_array, plain
+from gamete.support.values import Value
 
 if TYPE_CHECKING:
     from gamete.backends.protocol import Backend
@@ -31,9 +31,24 @@ def table_of(name: str, values: object, columns: int) -> np.ndarray:
 
 
 class Space(Value):
+    """The genomes that a search chooses among: how they are stored, and what the fitness sees."""
+
     layout: Layout
 
+    def count_up_to(self, most: int) -> int | None:
+        """The number of genomes, or None if there are more than `most`."""
+        return count_up_to(self.layout, most)
+
+    def columns(self, batch: Any) -> dict[str, np.ndarray]:
+        """A batch's genes by name, for a table."""
+        return {f"x_{gene}": column for gene, column in enumerate(batch.T)}
+
+    def names_a_gene(self, name: str) -> bool:
+        """Whether a table's column of this name is one of `columns`."""
+        return name.startswith("x_") and name[2:].isdecimal()
+
     def reader(self, backend: Backend) -> Reader:
+        """A function from stored genomes to the form that a vectorized fitness sees."""
         return backend.codec(self.layout).unpack
 
     def split(self, batch: Any) -> Sequence[Any]:
@@ -47,7 +62,16 @@ class Space(Value):
         check_rows(self.layout, rows, name)
         return plain(rows, self.layout.row_type)
 
+    def holds(self, backend: Backend, stored: np.ndarray) -> bool:
+        """Whether all these stored rows are genomes of the space."""
+        layout = self.layout
+        return (
+            layout.family == "bits"
+            or not misfits(layout, backend.codec(layout).unpack(stored, None)).any()
+        )
+
     def store(self, backend: Backend, genomes: Any, name: str) -> np.ndarray:
+        """A caller's genomes in their stored form. Errors call them `name`."""
         words = backend.codec(self.layout).pack(self.encode(genomes, name))
         if words is None:
             raise ValueError(f"{name} does not fit the space")

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gamete.backends.layout import REAL, Layout, check_rows
-from gamete.checks import flag, whole
 from gamete.spaces.base import Reader, Space, table_of
 from gamete.spaces.numeric import number_layout, read_bounds
+from gamete.support.checks import flag, whole
 
 if TYPE_CHECKING:
     from gamete.backends.protocol import Backend, Decoder
@@ -78,7 +78,7 @@ class BinaryReals(Space):
     def reader(self, backend: Backend) -> Reader:
         decode = self.decoder(backend).decode
         return lambda genomes, chosen: decode(
-            genomes if chosen is None else genomes.take(chosen, axis=0)
+            genomes, np.arange(len(genomes)) if chosen is None else chosen
         )
 
     def encode(self, genomes: Any, name: str = "genomes") -> np.ndarray:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from gamete.backends.layout import MAX_ALPHABET, MAX_GENES, Layout
-from gamete.checks import whole
 from gamete.spaces.base import Space
+from gamete.support.checks import whole
 
 
 class Bits(Space):

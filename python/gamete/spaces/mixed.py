@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gamete.backends.layout import CHOICE, INTEGER, REAL
-from gamete.checks import flag, real, shown, whole
 from gamete.spaces.base import Reader, Space
 from gamete.spaces.numeric import LARGEST_INTEGER, LARGEST_REAL, number_layout
-from gamete.values import Value
+from gamete.support.checks import flag, real, shown, whole
+from gamete.support.values import Value
 
 if TYPE_CHECKING:
     from gamete.backends.protocol import Backend
@@ -150,6 +150,12 @@ class Mixed(Space):
             return {name: v.read(genes) for (name, v), genes in zip(variables.items(), columns)}
 
         return read
+
+    def columns(self, batch: Any) -> dict[str, np.ndarray]:
+        return dict(batch)
+
+    def names_a_gene(self, name: str) -> bool:
+        return name in self.variables
 
     def split(self, batch: Any) -> Sequence[Any]:
         return [

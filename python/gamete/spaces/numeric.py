@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gamete.backends.layout import INTEGER, REAL, Layout
-from gamete.checks import numeric_array
 from gamete.spaces.base import Reader, Space
+from gamete.support.checks import numeric_array
 
 if TYPE_CHECKING:
     from gamete.backends.protocol import Backend

@@ -10,23 +10,24 @@ from gamete.backends.costs import costs_of
 from gamete.backends.layout import Layout
 from gamete.backends.numpy import bits, pareto, robby
 from gamete.backends.numpy.codec import Codec
-from gamete.backends.numpy.engine import Engine
+from gamete.backends.numpy.ga.engine import Engine
+from gamete.backends.numpy.pixels import PixelGA
+from gamete.backends.numpy.record import Recorder
 from gamete.backends.numpy.selection import select
-from gamete.backends.state import Brood, Plan, State
 
 
 class NumpyBackend:
     name = "numpy"
     threads = 1
 
+    ga_engine = staticmethod(Engine)
+    recorder = staticmethod(Recorder)
+    pixel_ga = staticmethod(PixelGA)
     matches = staticmethod(bits.matches)
     hamming = staticmethod(bits.hamming)
     fronts = staticmethod(pareto.fronts)
     crowding = staticmethod(pareto.crowding)
     robby = staticmethod(robby.play)
-
-    def engine(self, plan: Plan, state: State, brood: Brood) -> Engine:
-        return Engine(plan, state, brood)
 
     def codec(self, layout: Layout) -> Codec:
         return Codec(layout)

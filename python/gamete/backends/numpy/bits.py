@@ -18,9 +18,10 @@ class Decoder:
         self._steps = (np.uint64(2**64 - 1) >> self._unused).astype(np.float64)
         self._low, self._high, self._gray = low, high, gray
 
-    def decode(self, genomes: np.ndarray, /) -> np.ndarray:
+    def decode(self, genomes: np.ndarray, rows: np.ndarray, /) -> np.ndarray:
         # With each word's bits reversed, a variable reads most significant bit first.
-        words = _REVERSED_BYTES.take(genomes.view(np.uint8)).view(np.uint64).byteswap()
+        stored = genomes.take(rows, axis=0).view(np.uint8)
+        words = _REVERSED_BYTES.take(stored).view(np.uint64).byteswap()
         following = words.take(self._words + 1, axis=1, mode="clip")
         whole = words.take(self._words, axis=1) << self._shifts | following >> 64 - self._shifts
         whole >>= self._unused
@@ -30,23 +31,25 @@ class Decoder:
         values = np.minimum(self._low + levels * (self._high - self._low) / self._steps, self._high)
         return np.where(levels == self._steps, self._high, values)
 
-    def sines(self, genomes: np.ndarray, scores: np.ndarray, /) -> None:
-        # A series in place of np.sin, whose last bit varies by platform and would part the runs.
-        half_turns = self.decode(genomes) * (2 / np.pi)
+    def sines(self, genomes: np.ndarray, rows: np.ndarray, /) -> np.ndarray:
+        # A series in place of np.sin, whose last bit varies by platform and would change a search.
+        half_turns = self.decode(genomes, rows) * (2 / np.pi)
         square = ((half_turns - np.rint(half_turns)) * np.pi) ** 2
         total = np.zeros_like(square)
         for k in reversed(range(11)):
             total = 1 / float(math.factorial(2 * k + 1)) - square * total
         squared_sines = np.minimum(square * (total * total), 1)
-        scores[:, 0] = 3 - squared_sines[:, 0] - squared_sines[:, 1]
+        scores: np.ndarray = 3 - squared_sines[:, 0] - squared_sines[:, 1]
+        return scores
 
 
 def matches(
-    genomes: np.ndarray, bits: int, targets: np.ndarray, target_of: np.ndarray, scores: np.ndarray
-) -> None:
-    groups = genomes.reshape(len(target_of), -1, genomes.shape[1])
-    differing = np.bitwise_count(groups ^ targets[target_of, None]).sum(axis=2, dtype=np.int32)
-    scores[:, 0] = bits - differing.ravel()
+    genomes: np.ndarray, rows: np.ndarray, runs: np.ndarray, bits: int, targets: np.ndarray
+) -> np.ndarray:
+    wanted = targets if len(targets) == 1 else targets.take(runs, axis=0)
+    differing = np.bitwise_count(genomes.take(rows, axis=0) ^ wanted).sum(axis=1, dtype=np.int32)
+    scores: np.ndarray = -(bits - differing).astype(np.float64)
+    return scores
 
 
 def hamming(genomes: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from gamete.backends.layout import Layout, misfits
 from gamete.backends.numpy import storage
 from gamete.backends.numpy.crossover import cross
 from gamete.backends.numpy.mutation import flip_among, mutate
-from gamete.backends.numpy.numbers import Kin
+from gamete.backends.numpy.numbers import Lineage
 from gamete.backends.numpy.random import row_keys
 
 
@@ -38,9 +38,11 @@ class Codec:
             storage.pack(layout, rows) if packed else rows.copy() for rows in (first, second)
         )
         own = np.arange(count)
-        kin = Kin(first[None], np.zeros_like(own), own, own)
+        lineage = Lineage(first[None], np.zeros_like(own), own, own)
         both = crossover.kind != "differential"
-        cross(crossover, layout, left, right, row_keys(np.array(key, np.uint64), count), both, kin)
+        cross(
+            crossover, layout, left, right, row_keys(np.array(key, np.uint64), count), both, lineage
+        )
         if packed:
             return storage.unpack(layout, left), storage.unpack(layout, right)
         return left, right if both else right[:0]

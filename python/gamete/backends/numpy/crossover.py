@@ -21,7 +21,7 @@ def cross(
     right: np.ndarray,
     keys: np.ndarray,
     both: bool,
-    kin: numbers.Kin,
+    lineage: numbers.Lineage,
 ) -> None:
     if crossover is None:
         return
@@ -38,7 +38,7 @@ def cross(
             rows[chosen] = numbers.blend(crossover.alpha, layout, a, b, keys, side)
         elif crossover.kind == "differential":
             rows[chosen] = numbers.differential(
-                crossover, layout, own, mate, keys, side, kin.of(chosen)
+                crossover, layout, own, mate, keys, side, lineage.of(chosen)
             )
         elif layout.genes > 1:
             rows[chosen] = permutations.CROSSOVERS[crossover.kind](own, mate, keys, side)

@@ -105,16 +105,24 @@ def _nth_set_bit(words: np.ndarray, number: np.ndarray) -> np.ndarray:
     return found
 
 
-def _hits(rate: float, genes: int, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """A Poisson number of uniform hits per row, such that a bit's are odd at exactly `rate`."""
+def hit_thresholds(rate: float, genes: int) -> Iterator[int]:
+    """A genome has hit k if 32 random bits reach threshold k. Their number is then Poisson, with a
+    mean such that a bit's hits are odd at exactly `rate`."""
     mean = -0.5 * math.log1p(-2 * rate) * genes
-    per_word = max(1, 20 // (genes - 1 | 1).bit_length())
-    rows, bits = np.arange(len(keys)), draw(keys, Purpose.SITES)
-    luck, chance, total = bits >> 32, math.exp(-mean), 0.0
+    chance, total = math.exp(-mean), 0.0
     for hit in range(_MOST_HITS):
         total += chance
         chance *= mean / (hit + 1)
-        live = np.flatnonzero(luck >= int(total * 2**32 + 0.5))
+        yield int(total * 2**32 + 0.5)
+
+
+def _hits(rate: float, genes: int, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each row's hits, at uniform places."""
+    per_word = max(1, 20 // (genes - 1 | 1).bit_length())
+    rows, bits = np.arange(len(keys)), draw(keys, Purpose.SITES)
+    luck = bits >> 32
+    for hit, threshold in enumerate(hit_thresholds(rate, genes)):
+        live = np.flatnonzero(luck >= threshold)
         if not len(live):
             return
         rows, luck, bits = rows[live], luck[live], bits[live]

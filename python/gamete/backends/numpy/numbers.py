@@ -11,7 +11,7 @@ from gamete.backends.layout import CHOICE, REAL, Layout
 from gamete.backends.numpy.random import Purpose, below, couple, draw, draws, unit
 
 
-class Kin(NamedTuple):
+class Lineage(NamedTuple):
     """Where each pair came from, for differential variation, which needs two more genomes."""
 
     populations: np.ndarray
@@ -19,11 +19,13 @@ class Kin(NamedTuple):
     left: np.ndarray
     right: np.ndarray
 
-    def of(self, pairs: np.ndarray) -> Kin:
-        return Kin(self.populations, self.run[pairs], self.left[pairs], self.right[pairs])
+    def of(self, pairs: np.ndarray) -> Lineage:
+        return Lineage(self.populations, self.run[pairs], self.left[pairs], self.right[pairs])
 
 
-def settle(genes: Layout, values: np.ndarray, choices: np.ndarray | None = None) -> np.ndarray:
+def nearest_allowed(
+    genes: Layout, values: np.ndarray, choices: np.ndarray | None = None
+) -> np.ndarray:
     """The nearest values that the genes can take. A choice has no in-between."""
     inside: np.ndarray = np.clip(values, genes.low, genes.high)
     if not genes.kinds.any():
@@ -37,12 +39,12 @@ def any_value(genes: Layout, fractions: np.ndarray) -> np.ndarray:
     offsets = fractions * width
     if genes.kinds.any():
         offsets = np.where(genes.kinds == REAL, offsets, np.floor(fractions * (width + 1)))
-    return settle(genes, genes.low + offsets)
+    return nearest_allowed(genes, genes.low + offsets)
 
 
 def _other_value(genes: Layout, current: np.ndarray, fractions: np.ndarray) -> np.ndarray:
     drawn = genes.low + np.floor(fractions * (genes.high - genes.low))
-    return settle(genes, drawn + (drawn >= current))
+    return nearest_allowed(genes, drawn + (drawn >= current))
 
 
 def simulated_binary(
@@ -56,8 +58,8 @@ def simulated_binary(
     first, second = np.where(swaps, b, a), np.where(swaps, a, b)
     middle, reach = 0.5 * (a + b), spread * (0.5 * (first - second))
     return (
-        np.where(keeps, a, settle(layout, middle + reach, first)),
-        np.where(keeps, b, settle(layout, middle - reach, second)),
+        np.where(keeps, a, nearest_allowed(layout, middle + reach, first)),
+        np.where(keeps, b, nearest_allowed(layout, middle - reach, second)),
     )
 
 
@@ -67,7 +69,7 @@ def blend(
     """BLX-alpha (Eshelman and Schaffer, 1993)."""
     u = unit(draws(keys, Purpose.CROSS, layout.genes, side * layout.genes))
     choices = np.where(u < 0.5, a, b) if layout.kinds.any() else None
-    return settle(layout, a + (u * (1 + 2 * alpha) - alpha) * (b - a), choices)
+    return nearest_allowed(layout, a + (u * (1 + 2 * alpha) - alpha) * (b - a), choices)
 
 
 def differential(
@@ -77,18 +79,18 @@ def differential(
     mate: np.ndarray,
     keys: np.ndarray,
     side: int,
-    kin: Kin,
+    lineage: Lineage,
 ) -> np.ndarray:
     """Storn and Price (1997); `greedy` is Zhang and Sanderson's (2009) step towards the mate."""
-    size = kin.populations.shape[1]
-    first, last = np.minimum(kin.left, kin.right), np.maximum(kin.left, kin.right)
+    size = lineage.populations.shape[1]
+    first, last = np.minimum(lineage.left, lineage.right), np.maximum(lineage.left, lineage.right)
     # The donors differ from each other and, if the population has room, from both parents.
     parents = (1 + (first != last)) * (size >= 4)
     donors = []
     for slot in couple(draw(keys, Purpose.DONORS, 3 * side), size - parents):
         slot += (parents > 0) & (slot >= first)
         slot += (parents > 1) & (slot >= last)
-        donors.append(kin.populations[kin.run, slot])
+        donors.append(lineage.populations[lineage.run, slot])
     plus, minus = donors
     fraction = unit(draw(keys, Purpose.DONORS, 3 * side + 1))[:, None]
     weight = crossover.lowest_weight + fraction * (
@@ -104,7 +106,7 @@ def differential(
         True
     )
     choices = np.where(plus == minus, mate, plus) if layout.kinds.any() else None
-    return np.where(taken, settle(layout, values, choices), own)
+    return np.where(taken, nearest_allowed(layout, values, choices), own)
 
 
 def mutated(
@@ -126,9 +128,9 @@ def mutated(
         )
     move = step * (genes.high - genes.low)
     if real.all():
-        return settle(genes, old + move)
+        return nearest_allowed(genes, old + move)
     # An integer moves by at least one, and inwards from a bound.
     down = ((move < 0) & (old > genes.low)) | (old == genes.high)
     size = np.maximum(np.abs(move), 1)
     moved = np.where(real, move, np.where(down, -size, size))
-    return settle(genes, old + moved, _other_value(genes, old, u))
+    return nearest_allowed(genes, old + moved, _other_value(genes, old, u))

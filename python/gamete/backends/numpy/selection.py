@@ -1,4 +1,4 @@
-"""Choosing parents from costs of shape (runs, members): lower is better, and +inf has failed."""
+"""Choosing parents from costs of shape (runs, individuals): lower is better, and +inf has failed."""
 
 from __future__ import annotations
 
@@ -31,16 +31,16 @@ def select(
 
 def _tournaments(size: int, costs: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
     """A pair's draws serve two parents; each half of a draw, as many entrants as 16 bits name."""
-    runs, members = costs.shape
-    per_word = max(1, 16 // (members - 1 | 1).bit_length())
+    runs, individuals = costs.shape
+    per_word = max(1, 16 // (individuals - 1 | 1).bit_length())
     pair_keys = row_keys(keys, (count + 1) // 2)
-    starts = np.arange(0, runs * members, members)[:, None]
+    starts = np.arange(0, runs * individuals, individuals)[:, None]
     leaders, lowest = np.zeros((runs, count), np.int64), np.empty(0)
     for entrant in range(size):
         if entrant % per_word == 0:
             words = draw(pair_keys, Purpose.SELECT, entrant // per_word)
             bits = np.concatenate([words, words >> 32], axis=1)[:, :count]
-        bits = (bits & LOW_HALF) * members
+        bits = (bits & LOW_HALF) * individuals
         rivals = (bits >> 32).view(np.int64)
         cost = costs.take(rivals + starts)
         leaders = np.where(cost < lowest, rivals, leaders) if entrant else rivals
@@ -66,14 +66,14 @@ def _score_weights(selection: Any, costs: np.ndarray, maximize: bool) -> np.ndar
 
 def _rank_weights(pressure: float, costs: np.ndarray) -> np.ndarray:
     """Baker (1985). Equal costs share the mean of their ranks."""
-    members = costs.shape[1]
+    individuals = costs.shape[1]
     order = costs.argsort()
     ordered = np.take_along_axis(costs, order, axis=1)
     begins = np.ones(costs.shape, np.bool_)
     begins[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
     starts = np.flatnonzero(begins)
     ties = np.diff(starts, append=costs.size)
-    places = np.repeat(2 * (starts % members) + ties - 1, ties) / max(1, members - 1)
+    places = np.repeat(2 * (starts % individuals) + ties - 1, ties) / max(1, individuals - 1)
     weights = np.empty(costs.shape)
     np.put_along_axis(
         weights, order, pressure - (pressure - 1) * places.reshape(costs.shape), axis=1

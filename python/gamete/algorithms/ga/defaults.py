@@ -1,0 +1,132 @@
+"""What `GA()` does when no operator is named: one design per kind of space. See docs/defaults.md."""
+
+from __future__ import annotations
+
+import functools
+
+from gamete.algorithms.ga.phase import Phase
+from gamete.backends.ga_arrays import Recipe
+from gamete.operators.crossover import (
+    SBX,
+    Blend,
+    Differential,
+    InverOver,
+    Order,
+    PartiallyMapped,
+    TwoPoint,
+    Uniform,
+)
+from gamete.operators.mutation import (
+    BitFlip,
+    BitSwap,
+    Insertion,
+    Inversion,
+    Polynomial,
+    RandomReset,
+    Swap,
+)
+from gamete.operators.selection import Tournament, Truncation
+from gamete.operators.survival import Best, Generational, OneToOne
+from gamete.spaces import Space
+
+# For the parts that a hand-made GA leaves out.
+TEXTBOOK = {
+    "bits": Recipe(Uniform(), BitFlip()),
+    "symbols": Recipe(Uniform(), RandomReset()),
+    "numbers": Recipe(SBX(), Polynomial()),
+    "permutation": Recipe(Order(), Inversion()),
+}
+_GROWTH = 1.3
+
+
+def growing(first: Phase, largest: int, slowness: float) -> list[Phase]:
+    """Phases whose population is about sqrt(children so far) / slowness, up to `largest`."""
+    phases, children = [first], 0
+    while (size := phases[-1].population) < largest:
+        larger = min(largest, max(size + 2, int(size * _GROWTH) // 2 * 2))
+        generations = max(1, int((larger * slowness) ** 2 - children) // size)
+        phases.append(first._replace(population=larger, start=phases[-1].start + generations))
+        children += generations * size
+    return phases
+
+
+def _numbers(genes: int, discrete: bool) -> list[Phase]:
+    recipes = (
+        # Whole steps along valleys, however they are turned or scaled.
+        Recipe(Differential((0.5, 0.9), 1, greedy=True), None),
+        Recipe(Differential((0.4, 0.9), 0.85, greedy=True), None),
+        # A few genes at a time, for variables that hardly interact.
+        Recipe(Differential((0.4, 1), 0.3, greedy=True), None),
+        Recipe(Differential((0.5, 1), 0), None),
+        # Values that the population has lost.
+        Recipe(None, Polynomial(10)),
+        *([Recipe(None, RandomReset())] if discrete else []),
+    )
+    first = Phase(
+        8, Truncation(0.15), recipes, OneToOne(distinct=discrete), restart_after=60 + 10 * genes
+    )
+    return growing(first, min(200, 24 + 3 * genes), 1.9)
+
+
+def _orders(genes: int) -> list[Phase]:
+    recipes = (
+        # For scores that depend on which items are neighbours, as a tour's does.
+        Recipe(None, Inversion()),
+        Recipe(InverOver(1), None),
+        Recipe(None, Insertion(longest=4)),
+        # For scores that depend on place or precedence, as a schedule's does.
+        Recipe(None, Insertion()),
+        Recipe(None, Swap()),
+        Recipe(PartiallyMapped(1), None),
+    )
+    # Few individuals, each free to drift across the plateaus that orders tend to have.
+    first = Phase(4, Tournament(2), recipes, OneToOne(distinct=True), restart_after=50 + 40 * genes)
+    return growing(first, 150, 9)
+
+
+def _strings(family: str, genes: int) -> list[Phase]:
+    # A rate of 1 would only ever invert a lone bit, and never keep a crossover's child.
+    rate = min(0.5, 1 / genes)
+    mutation = BitFlip(rate) if family == "bits" else RandomReset(rate)
+    recipes = [Recipe(Uniform(), mutation), Recipe(TwoPoint(1), mutation)]
+    if family == "bits":
+        # For small subsets and full budgets, where flips rarely trade one item for another.
+        recipes += [Recipe(None, BitSwap()), Recipe(Uniform(1), BitSwap())]
+    first = Phase(4, Tournament(2), tuple(recipes), Best(distinct=True))
+    return growing(first, 200, 2 * max(1, genes / 1000) ** 0.5)
+
+
+def _at_size(phases: list[Phase], population: int | None) -> list[Phase]:
+    return [phases[0]._replace(population=population)] if population else phases
+
+
+@functools.lru_cache(maxsize=64)
+def _adaptive(family: str, genes: int, discrete: bool, population: int | None) -> list[Phase]:
+    if family == "numbers":
+        return _at_size(_numbers(genes, discrete), population)
+    if family == "permutation":
+        return _at_size(_orders(genes), population)
+    # A restart waits until every single change has had several chances.
+    return [
+        phase._replace(restart_after=30 + 40 * genes // phase.population)
+        for phase in _at_size(_strings(family, genes), population)
+    ]
+
+
+def adaptive(space: Space, population: int | None = None) -> list[Phase]:
+    layout = space.layout
+    return list(_adaptive(layout.family, layout.genes, bool(layout.kinds.any()), population))
+
+
+def for_noise(space: Space, population: int | None = None) -> list[Phase]:
+    """Nothing is kept on the strength of one score: the population does the averaging."""
+    layout = space.layout
+    recipe = TEXTBOOK[layout.family]
+    if layout.family == "numbers":
+        recipe = Recipe(Blend(0.5), Polynomial(20, 0.2 / layout.genes))
+    elif layout.family == "permutation":
+        recipe = Recipe(PartiallyMapped(0.5), Inversion(0.3))
+    else:
+        recipe = recipe._replace(mutation=type(recipe.mutation)(0.3 / layout.genes))
+    first = Phase(16, Tournament(3), (recipe,), Generational())
+    return _at_size(growing(first, 200, 0.8), population)

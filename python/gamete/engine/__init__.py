@@ -1,1 +1,0 @@
-"""The evolution loop's parts: what happens around the backends' generations."""

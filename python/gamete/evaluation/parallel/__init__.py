@@ -1,0 +1,1 @@
+"""Evaluating elsewhere: on worker processes, on any executor, or on a Dask cluster."""

@@ -1,0 +1,55 @@
+"""Reading what a caller passes to `Run.tell`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from gamete.batches import Batch, Scores
+from gamete.evaluation.answers import FLOAT, Score, constraints_of
+from gamete.evaluation.functions import Functions
+
+
+class Told:
+    """`functions` has the constraints that the `Run` calls by itself, and no fitness. `constrained`
+    says whether `tell` must bring constraint values; None leaves it open."""
+
+    def __init__(self, functions: Functions, constrained: bool | None) -> None:
+        self._functions, self._reading, self._constrained = (
+            functions,
+            functions.reading,
+            constrained,
+        )
+        self._plain = not (constrained or functions.has_constraints)
+
+    def __call__(self, batch: Batch, answer: Any, constraints: Any) -> Scores:
+        usual = (
+            type(answer) is np.ndarray and answer.dtype is FLOAT and answer.shape == (batch.count,)
+        )
+        if usual and self._plain and constraints is None:
+            return Scores(self._reading.objectives.of_column(answer))
+        if isinstance(answer, (list, tuple)) and any(
+            isinstance(one, (Score, dict)) for one in answer
+        ):
+            if len(answer) != batch.count:
+                raise ValueError(f"tell() got {len(answer)} scores; expected {batch.count}")
+            scores = self._reading.of_each(answer)
+        else:
+            scores = self._reading.of_batch(answer, batch.count, "tell() got")
+        lacking = (
+            constraints is None and scores.violations is None and not np.isnan(scores.values).all()
+        )
+        if (self._constrained is False and constraints is not None) or (
+            self._constrained and lacking
+        ):
+            raise ValueError(
+                "tell() takes constraint values exactly when the Run has constrained=True"
+            )
+        others = [self._functions(batch).constraints] if self._functions.has_constraints else []
+        if constraints is not None:
+            others.append(constraints_of(constraints, batch.count, "tell() got, as constraints,"))
+        if others:
+            columns = [np.empty((batch.count, 0)), scores.constraints, *others]
+            self._reading.constrain(scores, [some for some in columns if some is not None], [])
+        return scores

@@ -1,0 +1,163 @@
+"""The one loop. `minimize`, `Run` and an island on a worker all go through it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gamete.algorithms.opening import start
+from gamete.batches import REJECTED, Batch, Scores
+from gamete.evaluation.cache import Cache
+from gamete.evaluation.kernel import Evaluate
+from gamete.evaluation.ledger import Ledger
+from gamete.evaluation.sheet import Sheet
+from gamete.options import Setup
+from gamete.record import MOST_HISTORIES, Record
+from gamete.stopping import REJECTION_LIMIT, Reason, Stopper
+from gamete.support.interrupts import hold, uninterrupted
+
+
+class Search:
+    """Some runs of a call: the algorithm's optimizer, the loop's record and the stop rules."""
+
+    def __init__(self, setup: Setup, runs: range, by_run: bool = True) -> None:
+        self.setup, self.task = setup, setup.task(runs)
+        self.optimizer = start(setup.algorithm, self.task)
+        self.record = Record(
+            self.task,
+            by_run and len(runs) <= MOST_HISTORIES,
+            setup.keep_trials,
+            self.optimizer.keeps_best and not setup.noisy,
+            setup.rules.target,
+        )
+        self.stopper = Stopper(setup.rules, self.record)
+        words, objectives = setup.space.layout.words, setup.objectives.count
+        self.cache = Cache(len(runs), words, objectives) if setup.cache else None
+        # Evaluations of generations that are not whole yet. None is paid for twice.
+        self.finished = Ledger()
+        # Called after each generation: the callback, the progress bar, the checkpoint, the clock.
+        self.observers: list[Callable[[Search], None]] = []
+        # Whatever else a checkpoint must keep, by name. Each has a `save`.
+        self.attachments: dict[str, Any] = {}
+        self.constrained, self.constraints = self.task.constrained, self.task.constraints
+        self._sheet: Sheet | None = None
+        self._over_budget: np.ndarray | None = None
+        self._evaluates_all = not (self.cache or setup.preconditions)
+
+    def run(self, evaluate: Evaluate) -> None:
+        while batch := self.ask():
+            self.tell(evaluate(batch, None))
+
+    def ask(self) -> Batch | None:
+        """The next genomes for the fitness, or None once every run has stopped."""
+        stopper = self.stopper
+        while stopper.quiet > 0 or len(stopper.review()):
+            batch = self._batch = self.optimizer.ask(stopper.running)
+            self._sheet = self._over_budget = None
+            if (
+                not (self._evaluates_all and batch.count <= stopper.allowance)
+                or self.finished.chunks
+            ):
+                batch = self._unknown_part(batch)
+            if batch.count:
+                return batch
+            with uninterrupted():
+                self._take_in(Scores.failed(0, self.task.objectives))
+            self._observe()
+        return None
+
+    def tell(self, scores: Scores) -> None:
+        """Takes the scores of the last `ask`. Ctrl-C waits until all is in step again."""
+        hold.active = True
+        try:
+            self._take_in(scores)
+        finally:
+            hold.active = False
+            if hold.waiting:
+                hold.deliver()
+        if self.observers:
+            self._observe()
+
+    def _take_in(self, scores: Scores) -> None:
+        batch, stopper = self._batch, self.stopper
+        if self._sheet:
+            if self._over_budget is not None:
+                self.salvage(self._sheet.missing, scores)
+                return stopper.stop(Reason.EVALUATIONS, self._over_budget)
+            scores = self._sheet.completed(scores)
+        if self.constrained or scores.violations is not None:
+            scores = self.alike(scores)
+        self.optimizer.tell(batch, scores)
+        reached = self.record.add(batch, scores)
+        self.record.close(stopper.running, self.optimizer.population(stopper.running))
+        stopper.quiet = 0 if reached else stopper.quiet - 1
+        stopper.allowance -= batch.count
+        if not self._evaluates_all:
+            self.remember(batch, scores)
+
+    def _observe(self) -> None:
+        if self._over_budget is None:
+            for observe in self.observers:
+                observe(self)
+
+    def _unknown_part(self, batch: Batch) -> Batch:
+        """What the cache, the preconditions and earlier evaluations leave to be evaluated. Where a
+        run cannot pay for it all, only what it can: that ends the run, and the others ask again."""
+        sheet = self._sheet = self.look_up(batch)
+        surely_fits = len(sheet.open) <= self.stopper.allowance
+        if not surely_fits and (over := self.stopper.over_budget(sheet.missing.runs)):
+            self._over_budget, affordable = over
+            # A noisy answer comes from the population, which a short generation never joins.
+            useless = self.setup.noisy and self.record.generation.all()
+            sheet.open = sheet.open[affordable[: 0 if useless else None]]
+        if entries := self.finished.drop_before(self.record.generation):
+            sheet.fill_from(entries, self.record.generation)
+        return sheet.missing
+
+    def look_up(self, batch: Batch) -> Sheet:
+        """A sheet with the scores that cost no evaluation."""
+        sheet = Sheet(batch)
+        if self.cache:
+            self.cache.fill(sheet)
+        if self.setup.preconditions and len(sheet.open):
+            violations = self.setup.preconditions(sheet.missing).violated
+            rejected = np.flatnonzero(violations)
+            scores = Scores.failed(len(rejected), self.task.objectives)
+            scores.violations = violations[rejected].clip(max=1e300)
+            scores.sources = np.full(len(rejected), REJECTED, np.uint8)
+            sheet.fill(rejected, scores)
+        return sheet
+
+    def remember(self, batch: Batch, scores: Scores) -> None:
+        """Fills the cache, and stops the runs that have nothing left to evaluate."""
+        if self.cache:
+            self.cache.add(batch, scores)
+            self.stop_used_up()
+        if self.setup.preconditions and self.record.rejections.max() >= REJECTION_LIMIT:
+            self.stopper.stop(
+                Reason.REJECTED, np.flatnonzero(self.record.rejections >= REJECTION_LIMIT)
+            )
+
+    def stop_used_up(self) -> None:
+        if self.cache and self.setup.genomes and self.cache.counts.max() >= self.setup.genomes:
+            self.stopper.review()  # A rule that is met as well gives the better reason.
+            self.stopper.stop(
+                Reason.EXHAUSTED, np.flatnonzero(self.cache.counts >= self.setup.genomes)
+            )
+
+    def alike(self, scores: Scores) -> Scores:
+        """Once a search has met constraints, all its scores have the same number of them."""
+        self.constrained = True
+        if scores.constraints is not None and not self.constraints:
+            self.constraints = scores.constraints.shape[1]
+        return scores.with_constraints(self.constraints)
+
+    def up_to_date_record(self) -> Record:
+        """The record, for those who read it between generations."""
+        return self.record
+
+    def salvage(self, batch: Batch, scores: Scores) -> None:
+        """Keeps evaluations of the generation that was asked for, in case it is never told."""
+        self.finished.add(batch, scores, self.record.generation)

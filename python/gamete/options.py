@@ -1,0 +1,293 @@
+"""A call's keywords, checked before anything is evaluated."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gamete import backends
+from gamete.algorithms.auto import Auto
+from gamete.algorithms.base import Algorithm, Task
+from gamete.algorithms.islands import Islands, OnIslands
+from gamete.algorithms.race import Race
+from gamete.backends.keys import seed_key
+from gamete.batches import Batch, Scores
+from gamete.evaluation.functions import Function, Functions, Salvage
+from gamete.evaluation.kernel import Evaluate, KernelFitness
+from gamete.evaluation.objectives import Objectives
+from gamete.evaluation.reading import TRIAL_COLUMNS, Reading
+from gamete.evaluation.repair import Repair
+from gamete.evaluation.reserve import evaluations_needed
+from gamete.spaces import Mixed, Space
+from gamete.stopping import NEVER, Rules
+from gamete.support import checks
+
+if TYPE_CHECKING:
+    from gamete.backends.protocol import Backend
+
+Options = dict[str, Any]
+LIMITS = ("generations", "evaluations", "seconds", "patience")
+# The cache is on by default for a space with no more genomes than this.
+_SMALL_SPACE = 2**20
+# Up to this many workers are kept busy by the default generations.
+_FEW_WORKERS = 8
+MAX_WORKERS, MAX_BATCH = 4096, 2**20
+
+
+def _check_kinds(options: Options) -> None:
+    for name in ("vectorized", "noisy", "progress", "resume", "keep_trials", "asynchronous"):
+        checks.flag(name, options[name])
+    for name in ("constraints", "equalities", "preconditions", "repair", "callback"):
+        if options[name] is not None:
+            checks.function(name, options[name])
+    if options["seconds"] is not None:
+        checks.real("seconds", options["seconds"], 0)
+    if options["timeout"] is not None and checks.real("timeout", options["timeout"], 0) == 0:
+        raise ValueError("timeout must be above 0")
+    if options["workers"] is not None:
+        checks.whole("workers", options["workers"], 1, MAX_WORKERS)
+        if options["executor"] is not None:
+            raise ValueError("give workers or executor, not both")
+    if not isinstance(options["args"], (tuple, list)):
+        raise TypeError(
+            f"args must be a tuple, such as (data,), not {checks.shown(options['args'])}"
+        )
+    checks.one_of("on_error", options["on_error"], ("raise", "nan"))
+
+
+def checkpoint_path(options: Options) -> str | None:
+    """Fixed now, since the fitness may change the working folder."""
+    path = options["checkpoint"]
+    if path is None and options["resume"]:
+        raise ValueError("resume=True needs checkpoint=, the file to resume from")
+    if not isinstance(path, (str, os.PathLike, type(None))):
+        raise TypeError(f"checkpoint must be a path, not {checks.shown(path)}")
+    return None if path is None else os.path.abspath(path)
+
+
+def is_dask_client(executor: Any) -> bool:
+    return isinstance(executor, getattr(sys.modules.get("distributed"), "Client", ()))
+
+
+def _default_batch(options: Options) -> int:
+    executor, workers = options["executor"], options["workers"] or 0
+    if is_dask_client(executor):
+        workers = sum(executor.nthreads().values())
+    elif executor is not None:
+        workers = getattr(executor, "_max_workers", 0)
+    shared_out = options["runs"] is not None or options["islands"] is not None
+    return 1 if shared_out or workers <= _FEW_WORKERS else workers
+
+
+class Setup:
+    """`fitness` is None for a `Run`. `identity` has whatever else defines a built-in problem."""
+
+    # What a checkpoint knows of the constraints.
+    constrained, constraints = False, 0
+
+    def __init__(
+        self,
+        fitness: Function | KernelFitness | None,
+        space: Space,
+        direction: str,
+        options: Options,
+        identity: Mapping[str, Any] | None = None,
+    ) -> None:
+        if not isinstance(space, Space):
+            raise TypeError(
+                f"space must be a space such as gamete.Reals(bounds), not {checks.shown(space)}"
+            )
+        _check_kinds(options)
+        self.fitness, self.space, self.options, self.identity = fitness, space, options, identity
+        self.objectives = Objectives(options["objectives"], direction)
+        self.where = options["backend"], options["threads"]
+        self.seed = checks.seed_or_fresh(options["seed"])
+        self.runs = None if options["runs"] is None else checks.whole("runs", options["runs"], 1)
+        self.noisy, self.keep_trials = bool(options["noisy"]), bool(options["keep_trials"])
+        self.batch = _default_batch(options)
+        if options["batch"] is not None:
+            self.batch = checks.whole("batch", options["batch"], 1, MAX_BATCH)
+        self._choose_algorithm(options["algorithm"], options["islands"])
+        self._wrap_functions()
+        initial = options["initial"]
+        self.initial = None if initial is None else space.store(self.backend, initial, "initial")
+        if self.initial is not None and not len(self.initial):
+            self.initial = None
+        self._choose_cache(options["cache"])
+        target = options["target"]
+        self.target = np.nan if target is None else checks.real("target", target)
+        self.target *= self.objectives.signs[0]
+        self.reserve, self.rules = self._rules()
+
+    @functools.cached_property
+    def backend(self) -> Backend:
+        return backends.load(*self.where)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker loads its own backend, and has no use for what watches the search."""
+        options = self.options | {"callback": None, "executor": None, "initial": None}
+        return {k: v for k, v in vars(self).items() if k != "backend"} | {"options": options}
+
+    def _choose_algorithm(self, algorithm: Algorithm | None, islands: Islands | int | None) -> None:
+        self.method = Auto() if algorithm is None else algorithm
+        if not isinstance(self.method, Algorithm):
+            raise TypeError(
+                f"algorithm must be one such as gamete.GA(), not {checks.shown(algorithm)}"
+            )
+        if islands is not None and not isinstance(islands, Islands):
+            islands = Islands(checks.whole("islands", islands, 1))
+        if islands and isinstance(algorithm, Race) and algorithm.rounds[0].populations > 1:
+            raise ValueError("islands and a Race cannot be combined")
+        self.islands = islands
+        self.algorithm = OnIslands(self.method, islands) if islands else self.method
+
+    def _wrap_functions(self) -> None:
+        options, fitness = self.options, self.fitness
+        reading = Reading(
+            self.space, self.objectives, checks.real("tolerance", options["tolerance"], 0)
+        )
+        shared = reading, self.where, options["vectorized"], tuple(options["args"])
+        self.functions = Functions(
+            *shared,
+            fitness=None if isinstance(fitness, KernelFitness) else fitness,
+            constraints=options["constraints"],
+            equalities=options["equalities"],
+        )
+        if options["on_error"] == "nan":
+            self.functions.tolerated = (Exception,)
+        self.has_constraints = self.functions.has_constraints
+        self.preconditions = None
+        if (preconditions := options["preconditions"]) is not None:
+            self.preconditions = Functions(*shared, constraints=preconditions)
+        self.declares_constraints = bool(
+            self.has_constraints or self.preconditions or options.get("constrained")
+        )
+        for name in self.objectives.names or ():
+            if name in TRIAL_COLUMNS or self.space.names_a_gene(name):
+                raise ValueError(f"an objective cannot be named {name!r}: trials have that column")
+        if self.keep_trials:
+            for name in (*TRIAL_COLUMNS, *self.objectives.columns):
+                if self.space.names_a_gene(name):
+                    raise ValueError(
+                        f"keep_trials=True needs the name {name!r}, which a variable has"
+                    )
+
+    def _choose_cache(self, cache: bool | None) -> None:
+        """`genomes` is the size of a space that the cache could hold whole."""
+        by_default = not (self.options["vectorized"] or isinstance(self.fitness, KernelFitness))
+        wanted = by_default if cache is None else checks.flag("cache", cache)
+        self.genomes = self.space.count_up_to(_SMALL_SPACE) if wanted else None
+        # A `Run` cannot tell what its caller's fitness costs, except that on `Mixed` it is seldom little.
+        pays = isinstance(self.space, Mixed) or bool(self.genomes and self.fitness)
+        self.cache = wanted and not self.noisy and (cache is not None or pays)
+
+    def _rules(self) -> tuple[int, Rules]:
+        """The evaluations that are set aside for the final check, and the limits of the search."""
+        options, several = self.options, self.objectives.count > 1
+        generations, budget, patience = (
+            NEVER if options[name] is None else min(NEVER, checks.whole(name, options[name], least))
+            for name, least in (("generations", 0), ("evaluations", 1), ("patience", 1))
+        )
+        for name in ("target", "patience"):
+            if several and options[name] is not None:
+                raise ValueError(f"{name} needs a single objective, not {self.objectives.count}")
+        population = self._stated_population()
+        if all(options[name] is None for name in LIMITS) and self.fitness is not None:
+            if not (several or self.noisy):
+                budget = min(max(20_000, 10_000 * self.space.layout.genes), 1_000_000)
+                budget = max(budget, 200 * max(population, self.batch))
+            elif isinstance(self.method, Auto):
+                budget = max(
+                    25_000 * (self.islands.count if self.islands else 1),
+                    250 * self.batch,
+                    2 * population,
+                )
+            else:
+                generations = 250
+        reserve = self._final_check_size(budget)
+        if budget - reserve < max(population, 1):
+            raise ValueError(
+                f"evaluations={budget} cannot pay for the first generation and the final check, "
+                f"which take {max(population, 1) + reserve}"
+            )
+        # One lucky score must not stop a noisy search, so its target is checked apart.
+        target = np.nan if self.noisy else self.target
+        epoch = self.islands.interval if self.islands else 1
+        budget = budget if budget == NEVER else budget - reserve
+        return reserve, Rules(generations, budget, patience, target=target, epoch=epoch)
+
+    def _stated_population(self) -> int:
+        """The genomes of a first generation, as far as the user has chosen their number."""
+        method, count = self.method, self.islands.count if self.islands else 1
+        if isinstance(method, Race):
+            count, method = count * method.rounds[0].populations, method.rounds[0].algorithm
+        stated = getattr(method, "population", None)
+        stated = stated if isinstance(stated, int) else 0
+        if (
+            stated
+            and self.options["batch"] is not None
+            and not self.options["resume"]
+            and stated * count < self.batch
+        ):
+            raise ValueError(f"batch={self.batch} needs a larger population than {stated}")
+        return count * max(stated, 0 if self.initial is None else len(self.initial))
+
+    def _final_check_size(self, budget: int) -> int:
+        exact = isinstance(self.fitness, KernelFitness) and not (
+            self.noisy or self.fitness.is_users
+        )
+        if self.fitness is None or exact:
+            return 0
+        return evaluations_needed(budget, self.noisy, self.objectives.count)
+
+    def bytes_per_run(self) -> int:
+        """Roughly, in its first generations."""
+        layout = self.space.layout
+        each = 16 * layout.words + layout.genes * layout.row_type.itemsize + 128
+        return each * max(self._stated_population(), 16)
+
+    def task(self, runs: range) -> Task:
+        repair: Callable[[Any], Any] | None = self.options["repair"]
+        plain = not (self.has_constraints or self.noisy or self.cache or self.preconditions)
+        return Task(
+            self.space,
+            len(runs),
+            self.objectives.count,
+            self.noisy,
+            self.backend,
+            seed_key(self.seed),
+            runs.start,
+            self.batch,
+            self.objectives.negated,
+            self.initial,
+            repair and Repair(repair, self.space, self.backend, self.options["vectorized"]),
+            not (isinstance(self.fitness, KernelFitness) and plain) or self.fitness.finds_copies,
+            self.constrained,
+            self.constraints,
+        )
+
+    def evaluator(self, task: Task, generations: np.ndarray, salvage: Salvage) -> Evaluate:
+        """Evaluates in this process. `salvage` gets what an error leaves of a generation."""
+        functions = self.functions
+        if not isinstance(self.fitness, KernelFitness):
+            return lambda batch, checks: functions(batch, salvage if checks is None else None)
+        kernel = self.fitness.evaluator(task, generations)
+        if not self.has_constraints:
+            return kernel
+
+        def with_constraints(batch: Batch, checks: np.ndarray | None) -> Scores:
+            scores = functions(batch)
+            scores.values = np.where(np.isnan(scores.values), np.nan, kernel(batch, checks).values)
+            return scores
+
+        return with_constraints
+
+    def changed(self, **attributes: Any) -> Setup:
+        other = object.__new__(Setup)
+        vars(other).update(vars(self) | attributes)
+        return other

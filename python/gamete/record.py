@@ -1,0 +1,143 @@
+"""What the loop knows of a search, whatever the algorithm: the best, the counts and the history."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from gamete.algorithms.base import Task
+from gamete.batches import EVALUATED, Batch, Columns, Population, Scores
+from gamete.evaluation.ledger import Ledger
+
+# Above this many runs, the history has only their sums.
+MOST_HISTORIES = 1024
+COUNTERS = (
+    "generation",
+    "evaluations",
+    "failures",
+    "rejections",
+    "last_improved",
+    "last_evaluated",
+    "found_by",
+)
+
+
+class Record:
+    """Each array's first axis is the run."""
+
+    generation: np.ndarray  # The next to be made; 0 is the initial one.
+    evaluations: np.ndarray
+    failures: np.ndarray
+    rejections: np.ndarray  # By preconditions, since the last evaluation.
+    last_improved: np.ndarray  # The last generation with a new best.
+    last_evaluated: np.ndarray  # The last with a genome that was not known.
+    best_row: np.ndarray  # Where a new best stood in the last batch.
+    found_by: np.ndarray  # The part of the algorithm that found the best.
+
+    def __init__(
+        self, task: Task, by_run: bool, keeps_trials: bool, best_ever: bool, target: float
+    ) -> None:
+        runs, fields = task.runs, 3 * task.objectives + 2
+        self.best_genome = np.zeros((runs, task.space.layout.words), np.uint64)
+        self.best_score, self.best_violation = np.full(runs, np.nan), np.zeros(runs)
+        vars(self).update(
+            zip(("best_row", *COUNTERS), np.zeros((1 + len(COUNTERS), runs), np.int64))
+        )
+        # Per objective the best, mean and worst score, then the evaluations and the diversity.
+        self.summary = np.zeros((runs, fields))
+        # The summaries by generation and run, or their sums by generation. Later rows are unused.
+        self.history = np.zeros((0, runs, fields) if by_run else (0, fields))
+        self.extras: dict[int, dict[str, Any]] = {}  # Of each run's best.
+        self.last_error = ""  # The text of the last failure under `on_error="nan"`.
+        self.trials = Ledger() if keeps_trials else None
+        self._task, self._best_ever, self._target = task, best_ever, target
+        self._recorder = task.backend.recorder(self, task.space.layout, target)
+
+    @property
+    def arrays(self) -> Columns:
+        names = ("best_genome", "best_score", "best_violation", "summary", *COUNTERS)
+        return {name: getattr(self, name) for name in names}
+
+    def copy(self) -> Record:
+        other = Record(self._task, self.history.ndim == 3, False, self._best_ever, self._target)
+        for mine, theirs in zip(self.arrays.values(), other.arrays.values()):
+            theirs[...] = mine
+        other.extras, other.trials = dict(self.extras), copy.copy(self.trials)
+        if other.trials:
+            other.trials.chunks = list(other.trials.chunks)
+        other.use_history(self.history.copy())
+        return other
+
+    def use_history(self, history: np.ndarray) -> None:
+        self.history = history
+        self._recorder.keep_history(history, self._best_ever)
+
+    def reserve(self, generations: int) -> None:
+        """Makes room in the history for so many generations in all."""
+        if (kept := len(self.history)) < generations:
+            longer = np.zeros((generations + kept // 2, *self.history.shape[1:]))
+            longer[:kept] = self.history
+            self.use_history(longer)
+
+    def add(self, batch: Batch, scores: Scores) -> bool:
+        """Counts the evaluations and keeps the best. Returns whether a new best meets the target."""
+        if scores.extras or self.extras:
+            self.best_row[:] = -1
+        reached = self._recorder.add(
+            batch.genomes,
+            batch.rows,
+            batch.runs,
+            batch.part,
+            scores.values,
+            scores.violations,
+            scores.sources,
+        )
+        if scores.extras or self.extras:
+            for run in np.flatnonzero(self.best_row >= 0).tolist():
+                self.extras[run] = extras_at(scores, self.best_row[run])
+            errors = (scores.extras or {}).get("error", ())
+            self.last_error = next(filter(None, errors[::-1]), self.last_error)
+        if self.trials:
+            self._add_trials(self.trials, batch, scores)
+        return reached
+
+    def forget_best(self) -> None:
+        self.best_score[:], self.best_violation[:] = np.nan, 0
+        self.extras.clear()
+
+    def add_checks(self, batch: Batch, scores: Scores) -> None:
+        """Counts evaluations that are no part of the search, and so cannot change its best."""
+        np.add.at(self.evaluations, batch.runs, 1)
+        np.add.at(self.failures, batch.runs, np.isnan(scores.first))
+        if self.trials:
+            self._add_trials(self.trials, batch, scores)
+
+    def _add_trials(self, trials: Ledger, batch: Batch, scores: Scores) -> None:
+        if scores.sources is not None:
+            paid = np.flatnonzero(scores.sources == EVALUATED)
+            batch, scores = batch.take(paid), scores.take(paid)
+        trials.add(
+            batch, Scores(scores.values, scores.violations, None, scores.extras), self.generation
+        )
+
+    def close(self, runs: np.ndarray, population: Population) -> None:
+        """Ends a generation of these runs."""
+        violations = None if self._best_ever else population.violations
+        self._recorder.close(runs, population.genomes, population.scores, violations)
+
+
+def extras_at(scores: Scores, row: Any) -> dict[str, Any]:
+    """One genome's extras, as plain Python values where they are scalars."""
+    extras = {
+        name: column[row] for name, column in (scores.extras or {}).items() if name != "error"
+    }
+    return {
+        name: extra.item()
+        if isinstance(extra, np.generic)
+        else copy.copy(extra)
+        if isinstance(extra, np.ndarray)
+        else extra
+        for name, extra in extras.items()
+    }

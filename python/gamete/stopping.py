@@ -1,0 +1,123 @@
+"""When a search ends. Rules never steer it, so a longer run extends a shorter one."""
+
+from __future__ import annotations
+
+import enum
+from typing import NamedTuple
+
+import numpy as np
+
+from gamete.batches import places_in_runs
+from gamete.record import Record
+
+NEVER = 2**62
+# Generations in a row with nothing new to evaluate, after which the space counts as used up.
+IDLE_LIMIT = 200
+# Genomes in a row that preconditions may reject.
+REJECTION_LIMIT = 100_000
+
+
+class Reason(enum.IntEnum):
+    RUNNING = 0
+    GENERATIONS = 1
+    EVALUATIONS = 2
+    TARGET = 3
+    PATIENCE = 4
+    EXHAUSTED = 5
+    SECONDS = 6
+    CALLBACK = 7
+    REJECTED = 8
+    INTERRUPTED = 9
+
+
+MESSAGES = {
+    Reason.RUNNING: "still running",
+    Reason.GENERATIONS: "reached the generation limit",
+    Reason.EVALUATIONS: "reached the evaluation limit",
+    Reason.TARGET: "reached the target",
+    Reason.PATIENCE: "ran out of patience: the best stopped improving",
+    Reason.EXHAUSTED: "nothing new to evaluate: the space is exhausted or the population converged",
+    Reason.SECONDS: "reached the time limit",
+    Reason.CALLBACK: "stopped by the callback",
+    Reason.REJECTED: f"the preconditions rejected {REJECTION_LIMIT:,} genomes in a row",
+    Reason.INTERRUPTED: "interrupted",
+}
+
+
+class Rules(NamedTuple):
+    """Limits for each run."""
+
+    generations: int = NEVER
+    evaluations: int = NEVER
+    patience: int = NEVER
+    idle: int = IDLE_LIMIT
+    target: float = np.nan  # Minimised, like every score. NaN stands for none.
+    epoch: int = 1  # Islands' progress is judged only at the end of every so many generations.
+
+
+class Stopper:
+    """Says which runs go on. It works out for how many generations, `quiet`, and for how many
+    evaluations, `allowance`, no rule can stop any, and looks again only then. The loop counts both
+    down, and ends the quiet when a run reaches the target."""
+
+    def __init__(self, rules: Rules, record: Record) -> None:
+        self.rules, self._record = rules, record
+        self.reasons = np.zeros(len(record.generation), np.uint8)
+        self.running = np.arange(len(self.reasons))
+        self.quiet = self.allowance = 0
+
+    def stop(self, reason: Reason, runs: np.ndarray | None = None) -> None:
+        """Stops these runs, or all, unless they have stopped already."""
+        runs = self.running if runs is None else runs
+        self.reasons[runs[self.reasons[runs] == 0]] = reason
+        self.quiet = 0
+
+    def review(self) -> np.ndarray:
+        """The runs that go on: the same array for as long as they are the same runs."""
+        record, rules, runs = self._record, self.rules, self.running
+        if not len(runs):
+            return runs
+        made = record.generation[runs]
+        left = self._generations_left(runs, made)
+        quiet = np.minimum.reduce(list(left.values()))
+        if quiet.min() <= 0:
+            for reason, generations in left.items():
+                self.stop(reason, runs[generations <= 0])
+        if (stopped := self.reasons[runs]).any():
+            runs, made, quiet = (values[stopped == 0] for values in (runs, made, quiet))
+            self.running = runs
+        if len(runs):
+            latest = int(made.max())
+            self.quiet = min(int(quiet.min()), max(latest, 128))
+            self.allowance = rules.evaluations - int(record.evaluations[runs].max())
+            record.reserve(latest + self.quiet)
+        return runs
+
+    def _generations_left(self, runs: np.ndarray, made: np.ndarray) -> dict[Reason, np.ndarray]:
+        """By rule, in order of precedence: how many more generations each run can surely make."""
+        record, rules = self._record, self.rules
+        # Islands may be on other machines within an epoch, so their progress counts at its end.
+        to_epoch_end = (1 - made) % rules.epoch if rules.epoch > 1 else 0
+        left = {}
+        if rules.target == rules.target:
+            reached = (record.best_score[runs] <= rules.target) & (record.best_violation[runs] == 0)
+            left[Reason.TARGET] = np.where(reached, to_epoch_end, NEVER)
+        left[Reason.GENERATIONS] = rules.generations + 1 - made
+        for reason, limit, since in (
+            (Reason.PATIENCE, rules.patience, record.last_improved),
+            (Reason.EXHAUSTED, rules.idle, record.last_evaluated),
+        ):
+            if limit < NEVER:
+                left[reason] = np.maximum(since[runs] + (limit + 1) - made, to_epoch_end)
+        return left
+
+    def over_budget(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """`runs` has an entry per evaluation wanted. If some runs cannot pay for all of theirs,
+        this gives those runs, and the entries that they can pay for."""
+        left = self.rules.evaluations - self._record.evaluations
+        over = np.bincount(runs, minlength=len(left)) > np.maximum(left, 0)
+        if not over.any():
+            self.allowance = int(left[self.running].min())
+            return None
+        theirs = np.flatnonzero(over[runs])
+        return np.flatnonzero(over), theirs[places_in_runs(runs[theirs]) < left[runs[theirs]]]
