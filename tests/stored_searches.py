@@ -1,7 +1,7 @@
 """The searches that the files in format_1/ hold.
 
-Release 0.1.0 wrote each file after 20 generations (the picture after 4). `results.json` has what it reported on
-opening the file, and again after `LATER` generations. Neither is ever written again.
+Release 0.1.0 wrote each file after 20 generations (the picture after 4). `results.json` has what
+it reported then, and again after `LATER` generations. Neither is ever written again.
 """
 
 import numpy as np

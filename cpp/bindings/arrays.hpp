@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 
+#include "support/indices.hpp"
 #include "support/parallel.hpp"
 
 namespace gamete::bindings {
@@ -22,7 +23,8 @@ inline void require(bool holds, const char* complaint) {
   if (!holds) throw py::value_error(complaint);
 }
 
-void check_array(const py::array& array, const char* name, char kind, size_t item_size,
+// Throws an error that says how the value differs from such an array, unless it is one.
+void check_array(py::handle value, const char* name, char kind, size_t item_size,
                  std::initializer_list<size_t> shape, bool written);
 
 template <class T>
@@ -33,16 +35,19 @@ constexpr char kind_of() {
 
 // The data of a contiguous array of exactly this type and shape, writable unless T is const.
 template <class T>
-T* data_of(const py::array& array, const char* name, std::initializer_list<size_t> shape) {
+T* data_of(py::handle array, const char* name, std::initializer_list<size_t> shape) {
   check_array(array, name, kind_of<std::remove_const_t<T>>(), sizeof(T), shape,
               !std::is_const_v<T>);
-  return static_cast<T*>(const_cast<void*>(array.data()));
+  return reinterpret_cast<T*>(py::detail::array_proxy(array.ptr())->data);
 }
 
-inline size_t extent(const py::array& array, int axis) { return size_t(array.shape(axis)); }
+// Of an array that has been checked.
+inline size_t extent(py::handle array, int axis) {
+  return size_t(py::detail::array_proxy(array.ptr())->dimensions[axis]);
+}
 
 template <class T>
-std::span<const T> vector_of(const py::array& array, const char* name, size_t size = kAny) {
+std::span<const T> vector_of(py::handle array, const char* name, size_t size = kAny) {
   const T* values = data_of<const T>(array, name, {size});
   return {values, extent(array, 0)};
 }
@@ -55,7 +60,7 @@ struct Chosen {
   const i64* rows;
   size_t count;
 
-  Chosen(const py::array& all, const py::array& chosen, size_t words)
+  Chosen(py::handle all, py::handle chosen, size_t words)
       : genomes(data_of<const u64>(all, "genomes", {kAny, words})),
         rows(data_of<const i64>(chosen, "rows", {kAny})),
         count(extent(chosen, 0)) {
@@ -63,12 +68,10 @@ struct Chosen {
   }
 };
 
-py::array as_array(const py::handle& value, const char* name);
-
 // The same as `data_of`, for an argument that may be None.
 template <class T>
-T* data_or_null(const py::handle& value, const char* name, std::initializer_list<size_t> shape) {
-  return value.is_none() ? nullptr : data_of<T>(as_array(value, name), name, shape);
+T* data_or_null(py::handle value, const char* name, std::initializer_list<size_t> shape) {
+  return value.is_none() ? nullptr : data_of<T>(value, name, shape);
 }
 
 py::array new_array(const py::dtype& type, std::initializer_list<size_t> shape);
@@ -78,18 +81,22 @@ py::array_t<T> new_array(std::initializer_list<size_t> shape) {
   return py::reinterpret_steal<py::array_t<T>>(new_array(py::dtype::of<T>(), shape).release());
 }
 
+// `name` must be a literal: its Python string is made once, and then found by its address.
+py::object attribute(py::handle owner, const char* name);
+
 // Keeps alive the arrays whose data it hands out.
 class Held {
  public:
   template <class T>
   T* take(const py::handle& owner, const char* name, std::initializer_list<size_t> shape) {
-    const py::object array = PyDict_Check(owner.ptr()) ? py::object(owner[name]) : owner.attr(name);
-    return data_of<T>(arrays_.emplace_back(as_array(array, name)), name, shape);
+    const py::object array =
+        PyDict_Check(owner.ptr()) ? py::object(owner[name]) : attribute(owner, name);
+    return data_of<T>(arrays_.emplace_back(array), name, shape);
   }
   size_t last_extent(int axis) const { return extent(arrays_.back(), axis); }
 
  private:
-  std::vector<py::array> arrays_;
+  std::vector<py::object> arrays_;
 };
 
 // The interpreter's lock is released during a call, so a thread or a signal handler could re-enter.

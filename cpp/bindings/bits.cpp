@@ -1,7 +1,7 @@
 #include "bindings/families.hpp"
+#include "bindings/quick.hpp"
 #include "bindings/settings.hpp"
 #include "kernels/hamming.hpp"
-#include "kernels/record.hpp"
 #include "kernels/sines.hpp"
 
 namespace gamete::bindings {
@@ -15,7 +15,7 @@ class BitDecoder {
                  vector_of<double>(high, "high", extent(lengths, 0)), gray),
         threads_(threads) {}
 
-  py::array decode(const py::array& genomes, const py::array& rows) const {
+  py::array decode(py::handle genomes, py::handle rows) {
     const size_t width = decoder_.variables();
     const Chosen chosen(genomes, rows, decoder_.words());
     auto values = new_array<double>({chosen.count, width});
@@ -26,7 +26,7 @@ class BitDecoder {
     return values;
   }
 
-  py::array sines(const py::array& genomes, const py::array& rows) const {
+  py::array sines(py::handle genomes, py::handle rows) {
     require(decoder_.variables() == 2, "Sines has two variables");
     const Chosen chosen(genomes, rows, decoder_.words());
     auto scores = new_array<double>({chosen.count});
@@ -91,10 +91,10 @@ py::array hamming(const py::array& genomes, const py::array& target, size_t thre
 }  // namespace
 
 void bind_bits(py::module_& module) {
-  py::class_<BitDecoder>(module, "decoder", py::module_local())
-      .def(py::init<const py::array&, const py::array&, const py::array&, bool, size_t>())
-      .def("decode", &BitDecoder::decode)
-      .def("sines", &BitDecoder::sines);
+  py::class_<BitDecoder> type(module, "decoder", py::module_local(), py::is_final());
+  type.def(py::init<const py::array&, const py::array&, const py::array&, bool, size_t>());
+  def_quick<&BitDecoder::decode>(type, "decode");
+  def_quick<&BitDecoder::sines>(type, "sines");
   module.def("matches", matches);
   module.def("hamming", hamming);
 }

@@ -1,4 +1,5 @@
 #include "bindings/families.hpp"
+#include "bindings/quick.hpp"
 #include "bindings/settings.hpp"
 #include "kernels/codec.hpp"
 
@@ -115,7 +116,7 @@ class Engine {
     finish();
   }
 
-  void tell(const py::array& scores, const py::object& violations) {
+  void tell(py::handle scores, py::handle violations) {
     const Busy busy(busy_);
     take(scores, violations);
     finish();
@@ -132,7 +133,7 @@ class Engine {
 
   Generation generation() const { return {plan_, state_, offspring_, active_}; }
 
-  void take(const py::array& scores, const py::object& violations) {
+  void take(py::handle scores, py::handle violations) {
     require(pending_ != kUnlisted, "there is no offspring to score");
     const double* const told =
         plan_.objectives == 1
@@ -222,13 +223,13 @@ class Engine {
 }  // namespace
 
 void bind_engine(py::module_& module) {
-  py::class_<Engine>(module, "ga_engine", py::module_local())
-      .def(py::init<const py::object&, const py::object&, const py::object&, size_t>())
+  py::class_<Engine> type(module, "ga_engine", py::module_local(), py::is_final());
+  def_quick<&Engine::ask>(type, "ask");
+  def_quick<&Engine::tell>(type, "tell");
+  type.def(py::init<const py::object&, const py::object&, const py::object&, size_t>())
       .def("activate", &Engine::activate)
-      .def("ask", &Engine::ask)
       .def("breed", &Engine::breed)
       .def("list_pending", &Engine::list_pending)
-      .def("tell", &Engine::tell)
       .def("absorb", &Engine::absorb)
       .def("commit", &Engine::commit)
       .def("reassess", &Engine::reassess);

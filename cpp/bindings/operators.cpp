@@ -1,4 +1,5 @@
 #include "bindings/families.hpp"
+#include "bindings/quick.hpp"
 #include "bindings/settings.hpp"
 #include "kernels/codec.hpp"
 #include "kernels/rows.hpp"
@@ -24,15 +25,14 @@ class Codec {
     return fit ? py::object(genomes) : py::none();
   }
 
-  py::array unpack(const py::array& genomes, const py::object& chosen) {
+  py::array unpack(py::handle genomes, py::handle chosen) {
     const u64* source = data_of<const u64>(genomes, "genomes", {kAny, layout_.words()});
     std::span<const i64> indices(static_cast<const i64*>(nullptr), size_t{0});
-    const py::array index_array = chosen.is_none() ? genomes : py::array(chosen);
     if (!chosen.is_none()) {
-      indices = vector_of<i64>(index_array, "chosen");
+      indices = vector_of<i64>(chosen, "chosen");
       check_indices(indices, extent(genomes, 0), "chosen");
     }
-    const size_t count = extent(index_array, 0);
+    const size_t count = extent(chosen.is_none() ? genomes : chosen, 0);
     py::array rows = recycled_rows(count);
     auto* target = static_cast<u8*>(rows.mutable_data());
     briefly_or_released(count * layout_.words(), threads_, [&](ThreadGroup& group) {
@@ -122,10 +122,10 @@ py::array select_from(const py::object& settings, const py::array& scores, bool 
 }  // namespace
 
 void bind_operators(py::module_& module) {
-  py::class_<Codec>(module, "codec", py::module_local())
-      .def(py::init<const py::object&, size_t>())
+  py::class_<Codec> type(module, "codec", py::module_local(), py::is_final());
+  def_quick<&Codec::unpack>(type, "unpack");
+  type.def(py::init<const py::object&, size_t>())
       .def("pack", &Codec::pack)
-      .def("unpack", &Codec::unpack)
       .def("cross", &Codec::cross)
       .def("mutate", &Codec::mutate);
   module.def("select", select_from);

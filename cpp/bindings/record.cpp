@@ -1,6 +1,7 @@
 #include "bindings/record.hpp"
 
 #include "bindings/families.hpp"
+#include "bindings/quick.hpp"
 #include "bindings/settings.hpp"
 
 namespace gamete::bindings {
@@ -35,9 +36,8 @@ class Recorder {
         record_(read_record(arrays, layout_.words(), held_)),
         target_(target) {}
 
-  bool add(const py::array& genomes, const py::array& rows, const py::array& runs,
-           const py::handle& parts, const py::array& scores, const py::handle& violations,
-           const py::handle& sources) {
+  bool add(py::handle genomes, py::handle rows, py::handle runs, py::handle parts,
+           py::handle scores, py::handle violations, py::handle sources) {
     const Chosen chosen(genomes, rows, record_.words);
     const size_t count = chosen.count;
     const ScoredBatch batch{
@@ -57,7 +57,7 @@ class Recorder {
     for (size_t begin = 0, end; begin < count; begin = end) {
       const auto run = size_t(batch.runs[begin]);
       require(run < record_.runs, "runs holds an index out of range");
-      end = end_of_run(batch.runs, begin, count);
+      end = record_.runs == 1 ? count : end_of_run(batch.runs, begin, count);
       if (!add_scores(record_, batch, begin, end)) continue;
       record_.found_by[run] = each_part ? each_part[record_.best_row[run]] : parts.cast<i64>();
       reached |= record_.best_score[run] <= target_ && record_.best_violation[run] == 0;
@@ -73,8 +73,7 @@ class Recorder {
     history_source_ = history, generations_ = extent(history, 0), best_ever_ = best_ever;
   }
 
-  void close(const py::array& runs, const py::array& genomes, const py::array& scores,
-             const py::handle& violations) {
+  void close(py::handle runs, py::handle genomes, py::handle scores, py::handle violations) {
     const auto ended = vector_of<i64>(runs, "runs");
     check_indices(ended, record_.runs, "runs");
     Populations populations{};
@@ -113,11 +112,11 @@ class Recorder {
 }  // namespace
 
 void bind_record(py::module_& module) {
-  py::class_<Recorder>(module, "recorder", py::module_local())
-      .def(py::init<const py::object&, const py::object&, double, size_t>())
-      .def("add", &Recorder::add)
-      .def("keep_history", &Recorder::keep_history)
-      .def("close", &Recorder::close);
+  py::class_<Recorder> type(module, "recorder", py::module_local(), py::is_final());
+  type.def(py::init<const py::object&, const py::object&, double, size_t>())
+      .def("keep_history", &Recorder::keep_history);
+  def_quick<&Recorder::add>(type, "add");
+  def_quick<&Recorder::close>(type, "close");
 }
 
 }  // namespace gamete::bindings

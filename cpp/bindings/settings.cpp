@@ -18,12 +18,12 @@ size_t count(const py::handle& owner, const char* name, size_t low, size_t high)
   return size_t(number(owner, name, double(low), double(high)));
 }
 
-bool flag(const py::handle& owner, const char* name) { return py::bool_(owner.attr(name)); }
-bool given(const py::handle& owner, const char* name) { return !owner.attr(name).is_none(); }
+bool flag(const py::handle& owner, const char* name) { return py::bool_(attribute(owner, name)); }
+bool given(const py::handle& owner, const char* name) { return !attribute(owner, name).is_none(); }
 
 template <class T>
 std::vector<T> per_gene(const py::handle& layout, const char* name, size_t genes) {
-  const py::array array = layout.attr(name);
+  const py::array array = attribute(layout, name);
   const auto values = vector_of<T>(array, name, genes);
   std::vector<T> padded(values.begin(), values.end());
   padded.resize(round_up(genes, kWidestVector));
@@ -35,7 +35,7 @@ constexpr double kHuge = 1.7976931348623157e308;
 }  // namespace
 
 double number(const py::handle& owner, const char* name, double low, double high) {
-  const double value = py::float_(owner.attr(name));
+  const double value = py::float_(attribute(owner, name));
   if (!(low <= value && value <= high))
     throw py::value_error(name + std::string(" is out of range"));
   return value;
@@ -43,8 +43,8 @@ double number(const py::handle& owner, const char* name, double low, double high
 
 Layout read_layout(const py::handle& source) {
   Layout layout{};
-  layout.family =
-      named<Family>(source.attr("family"), {"bits", "symbols", "numbers", "permutation", "opaque"});
+  layout.family = named<Family>(attribute(source, "family"),
+                                {"bits", "symbols", "numbers", "permutation", "opaque"});
   layout.genes = count(source, "genes", 1, kMaxGenes);
   layout.gene_bits = count(source, "gene_bits", 1, 64);
   const size_t widths[] = {1, 16, 64, 32, std::bit_ceil(std::max<size_t>(layout.gene_bits, 8))};
@@ -63,7 +63,7 @@ Selection read_selection(const py::handle& source) {
   using Kind = Selection::Kind;
   Selection selection;
   selection.kind =
-      named<Kind>(source.attr("kind"),
+      named<Kind>(attribute(source, "kind"),
                   {"tournament", "roulette", "stochastic_universal", "linear_rank", "truncation"});
   if (selection.kind == Kind::tournament) {
     selection.size = count(source, "size", 1, 1 << 16);
@@ -83,7 +83,7 @@ Crossover read_crossover(const py::handle& source, const Layout& layout) {
   Crossover crossover;
   if (source.is_none()) return crossover;
   crossover.kind =
-      named<Kind>(source.attr("kind"),
+      named<Kind>(attribute(source, "kind"),
                   {"none", "one_point", "two_point", "uniform", "sbx", "blend", "differential",
                    "order", "partially_mapped", "edge_recombination", "inver_over"});
   crossover.rate = number(source, "rate", 0, 1);
@@ -103,7 +103,7 @@ Mutation read_mutation(const py::handle& source, const Layout& layout) {
   using Kind = Mutation::Kind;
   Mutation mutation;
   if (source.is_none()) return mutation;
-  mutation.kind = named<Kind>(source.attr("kind"),
+  mutation.kind = named<Kind>(attribute(source, "kind"),
                               {"none", "bit_flip", "bit_swap", "random_reset", "polynomial",
                                "gaussian", "swap", "insertion", "inversion", "scramble"});
   mutation.rate = given(source, "rate") ? number(source, "rate", 0, 1) : 1 / double(layout.genes);
@@ -125,15 +125,15 @@ Mutation read_mutation(const py::handle& source, const Layout& layout) {
 
 Plan read_plan(const py::handle& source) {
   Plan plan{};
-  plan.layout = read_layout(source.attr("layout"));
+  plan.layout = read_layout(attribute(source, "layout"));
   require(plan.layout.family != Family::opaque, "opaque genes cannot evolve");
-  plan.selection = read_selection(source.attr("selection"));
-  for (const py::handle recipe : source.attr("recipes")) {
-    plan.recipes.push_back({read_crossover(recipe.attr("crossover"), plan.layout),
-                            read_mutation(recipe.attr("mutation"), plan.layout)});
+  plan.selection = read_selection(attribute(source, "selection"));
+  for (const py::handle recipe : attribute(source, "recipes")) {
+    plan.recipes.push_back({read_crossover(attribute(recipe, "crossover"), plan.layout),
+                            read_mutation(attribute(recipe, "mutation"), plan.layout)});
   }
   require(!plan.recipes.empty(), "a plan needs a recipe");
-  plan.survival = named<Survival>(source.attr("survival"),
+  plan.survival = named<Survival>(attribute(source, "survival"),
                                   {"generational", "one_to_one", "best", "pareto", "given_order"});
   plan.population = count(source, "population", 2, kMaxPopulation);
   plan.elites = count(source, "elites", 0, plan.generational() ? plan.population - 1 : 0);

@@ -31,6 +31,12 @@ void count_rows(const Record& record, const ScoredBatch& batch, size_t begin, si
   record.rejections[run] = rejected;
 }
 
+bool any_positive(const double* values, size_t count) {
+  U64 bits{};
+  for (size_t i = 0; i < count; i += kLanes) bits |= load_first(values + i, count - i);
+  return any(bits);
+}
+
 }  // namespace
 
 bool add_scores(const Record& record, const ScoredBatch& batch, size_t begin, size_t end) {
@@ -66,7 +72,8 @@ void summarise(const Record& record, size_t run, const Populations& populations,
   }
   if (objectives == 1 && best_ever) {
     summary[0] = record.best_score[run];
-  } else if (objectives == 1 && populations.violations) {
+  } else if (objectives == 1 && populations.violations &&
+             any_positive(populations.violations + first, size)) {
     summary[0] = scores[place_of_best(scores, populations.violations + first, size)];
   }
   summary[3 * objectives] = double(record.evaluations[run]);

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "kernels/layout.hpp"
-#include "support/parallel.hpp"
-#include "support/simd.hpp"
+#include "support/scratch.hpp"
 
 namespace gamete {
 
@@ -37,16 +36,6 @@ struct Populations {
   const double *scores, *violations;
   size_t places;
 };
-
-// The end of the stretch of equal entries that starts at `begin`.
-GAMETE_INLINE size_t end_of_run(const i64* runs, size_t begin, size_t end) {
-  const U64 own = splat(u64(runs[begin]));
-  for (size_t i = begin; i < end; i += kLanes) {
-    if (const unsigned other = bits_of(load_first(runs + i, end - i, own) != own))
-      return i + size_t(std::countr_zero(other));
-  }
-  return end;
-}
 
 // Counts the rows from `begin` to `end`, which are one run's. Returns true for a new best.
 bool add_scores(const Record& record, const ScoredBatch& batch, size_t begin, size_t end);

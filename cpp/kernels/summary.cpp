@@ -41,6 +41,12 @@ double diversity_of(const Layout& layout, const u64* genomes, size_t count) {
   const size_t half = count / 2, pairs = std::min<size_t>(half, 8), words = layout.words();
   if (!pairs) return 0;
   double total = 0;
+  if (layout.fits_lane()) {
+    int differing = 0;
+    for (size_t i = 0; i < pairs; ++i)
+      differing += std::popcount(genomes[i] ^ genomes[half + (i + 1 < half ? i + 1 : 0)]);
+    return differing / double(int(pairs * layout.genes));
+  }
   for (size_t i = 0; i < pairs; ++i) {
     // A step along, since individuals exactly half a population apart may be siblings.
     total += distance(layout, genomes + i * words,

@@ -13,7 +13,7 @@ import numpy as np
 
 from gamete.backends.costs import order_by_merit
 
-# Where a score came from: the fitness, the cache, or a precondition that kept the fitness from running.
+# Where a score came from: the fitness, the cache, or a precondition that rejected the genome.
 EVALUATED, CACHED, REJECTED = range(3)
 Columns = dict[str, np.ndarray]
 

@@ -16,7 +16,7 @@ from gamete.evaluation.sheet import Sheet
 from gamete.options import Setup
 from gamete.record import MOST_HISTORIES, Record
 from gamete.stopping import REJECTION_LIMIT, Reason, Stopper
-from gamete.support.interrupts import hold, uninterrupted
+from gamete.support.interrupts import this_thread
 
 
 class Search:
@@ -42,46 +42,36 @@ class Search:
         # Whatever else a checkpoint must keep, by name. Each has a `save`.
         self.attachments: dict[str, Any] = {}
         self.constrained, self.constraints = self.task.constrained, self.task.constraints
+        self.hold = this_thread.hold  # That of the thread that calls `ask` and `tell`.
         self._sheet: Sheet | None = None
         self._over_budget: np.ndarray | None = None
         self._evaluates_all = not (self.cache or setup.preconditions)
 
     def run(self, evaluate: Evaluate) -> None:
-        while batch := self.ask():
-            self.tell(evaluate(batch, None))
+        ask, tell = self.ask, self.tell
+        while batch := ask():
+            tell(evaluate(batch, None))
 
     def ask(self) -> Batch | None:
         """The next genomes for the fitness, or None once every run has stopped."""
         stopper = self.stopper
         while stopper.quiet > 0 or len(stopper.review()):
             batch = self._batch = self.optimizer.ask(stopper.running)
-            self._sheet = self._over_budget = None
             if (
-                not (self._evaluates_all and batch.count <= stopper.allowance)
-                or self.finished.chunks
+                self._evaluates_all
+                and 0 < batch.count <= stopper.allowance
+                and not self.finished.chunks
             ):
-                batch = self._unknown_part(batch)
-            if batch.count:
+                self._sheet = None
                 return batch
-            with uninterrupted():
-                self._take_in(Scores.failed(0, self.task.objectives))
-            self._observe()
+            if (unknown := self._unknown_part(batch)).count:
+                return unknown
+            self.tell(Scores.failed(0, self.task.objectives))
         return None
 
     def tell(self, scores: Scores) -> None:
-        """Takes the scores of the last `ask`. Ctrl-C waits until all is in step again."""
-        hold.active = True
-        try:
-            self._take_in(scores)
-        finally:
-            hold.active = False
-            if hold.waiting:
-                hold.deliver()
-        if self.observers:
-            self._observe()
-
-    def _take_in(self, scores: Scores) -> None:
-        batch, stopper = self._batch, self.stopper
+        """Takes the scores of the last `ask`, and ends the generation."""
+        batch, stopper, optimizer, hold = self._batch, self.stopper, self.optimizer, self.hold
         if self._sheet:
             if self._over_budget is not None:
                 self.salvage(self._sheet.missing, scores)
@@ -89,23 +79,27 @@ class Search:
             scores = self._sheet.completed(scores)
         if self.constrained or scores.violations is not None:
             scores = self.alike(scores)
-        self.optimizer.tell(batch, scores)
-        reached = self.record.add(batch, scores)
-        self.record.close(stopper.running, self.optimizer.population(stopper.running))
-        stopper.quiet = 0 if reached else stopper.quiet - 1
-        stopper.allowance -= batch.count
-        if not self._evaluates_all:
-            self.remember(batch, scores)
-
-    def _observe(self) -> None:
-        if self._over_budget is None:
-            for observe in self.observers:
-                observe(self)
+        hold.active = True  # Ctrl-C waits until the optimizer and the record are in step again.
+        try:
+            optimizer.tell(batch, scores)
+            runs = stopper.running
+            reached = self.record.add(batch, scores, runs, optimizer.population(runs))
+            stopper.quiet = 0 if reached else stopper.quiet - 1
+            stopper.allowance -= batch.count
+            if not self._evaluates_all:
+                self.remember(batch, scores)
+        finally:
+            hold.active = False
+            if hold.waiting:
+                hold.deliver()
+        for observe in self.observers:
+            observe(self)
 
     def _unknown_part(self, batch: Batch) -> Batch:
         """What the cache, the preconditions and earlier evaluations leave to be evaluated. Where a
         run cannot pay for it all, only what it can: that ends the run, and the others ask again."""
         sheet = self._sheet = self.look_up(batch)
+        self._over_budget = None
         surely_fits = len(sheet.open) <= self.stopper.allowance
         if not surely_fits and (over := self.stopper.over_budget(sheet.missing.runs)):
             self._over_budget, affordable = over

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -28,7 +27,7 @@ from gamete.stopping import NEVER, Rules
 from gamete.support import checks
 
 if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
+    pass
 
 Options = dict[str, Any]
 LIMITS = ("generations", "evaluations", "seconds", "patience")
@@ -106,6 +105,7 @@ class Setup:
         self.fitness, self.space, self.options, self.identity = fitness, space, options, identity
         self.objectives = Objectives(options["objectives"], direction)
         self.where = options["backend"], options["threads"]
+        self.backend = backends.load(*self.where)
         self.seed = checks.seed_or_fresh(options["seed"])
         self.runs = None if options["runs"] is None else checks.whole("runs", options["runs"], 1)
         self.noisy, self.keep_trials = bool(options["noisy"]), bool(options["keep_trials"])
@@ -124,14 +124,13 @@ class Setup:
         self.target *= self.objectives.signs[0]
         self.reserve, self.rules = self._rules()
 
-    @functools.cached_property
-    def backend(self) -> Backend:
-        return backends.load(*self.where)
-
     def __getstate__(self) -> dict[str, Any]:
         """A worker loads its own backend, and has no use for what watches the search."""
         options = self.options | {"callback": None, "executor": None, "initial": None}
         return {k: v for k, v in vars(self).items() if k != "backend"} | {"options": options}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, backend=backends.load(*state["where"]))
 
     def _choose_algorithm(self, algorithm: Algorithm | None, islands: Islands | int | None) -> None:
         self.method = Auto() if algorithm is None else algorithm
@@ -182,7 +181,7 @@ class Setup:
         by_default = not (self.options["vectorized"] or isinstance(self.fitness, KernelFitness))
         wanted = by_default if cache is None else checks.flag("cache", cache)
         self.genomes = self.space.count_up_to(_SMALL_SPACE) if wanted else None
-        # A `Run` cannot tell what its caller's fitness costs, except that on `Mixed` it is seldom little.
+        # A `Run` cannot tell how its caller evaluates, but on `Mixed` it is seldom cheap.
         pays = isinstance(self.space, Mixed) or bool(self.genomes and self.fitness)
         self.cache = wanted and not self.noisy and (cache is not None or pays)
 
@@ -275,6 +274,9 @@ class Setup:
         """Evaluates in this process. `salvage` gets what an error leaves of a generation."""
         functions = self.functions
         if not isinstance(self.fitness, KernelFitness):
+            functions.read_with(task.backend)
+            if functions.vectorized:
+                return functions.at_once
             return lambda batch, checks: functions(batch, salvage if checks is None else None)
         kernel = self.fitness.evaluator(task, generations)
         if not self.has_constraints:

@@ -42,9 +42,9 @@ class Record:
         runs, fields = task.runs, 3 * task.objectives + 2
         self.best_genome = np.zeros((runs, task.space.layout.words), np.uint64)
         self.best_score, self.best_violation = np.full(runs, np.nan), np.zeros(runs)
-        vars(self).update(
-            zip(("best_row", *COUNTERS), np.zeros((1 + len(COUNTERS), runs), np.int64))
-        )
+        counters = np.zeros((8, runs), np.int64)
+        self.generation, self.evaluations, self.failures, self.rejections = counters[:4]
+        self.last_improved, self.last_evaluated, self.best_row, self.found_by = counters[4:]
         # Per objective the best, mean and worst score, then the evaluations and the diversity.
         self.summary = np.zeros((runs, fields))
         # The summaries by generation and run, or their sums by generation. Later rows are unused.
@@ -81,11 +81,19 @@ class Record:
             longer[:kept] = self.history
             self.use_history(longer)
 
-    def add(self, batch: Batch, scores: Scores) -> bool:
-        """Counts the evaluations and keeps the best. Returns whether a new best meets the target."""
-        if scores.extras or self.extras:
+    def add(
+        self,
+        batch: Batch,
+        scores: Scores,
+        ended: np.ndarray | None = None,
+        population: Population | None = None,
+    ) -> bool:
+        """Counts the evaluations and keeps the best. With a `population`, it also closes a
+        generation of the `ended` runs. Returns whether a new best meets the target."""
+        recorder = self._recorder
+        if has_extras := scores.extras or self.extras:
             self.best_row[:] = -1
-        reached = self._recorder.add(
+        reached = recorder.add(
             batch.genomes,
             batch.rows,
             batch.runs,
@@ -94,14 +102,19 @@ class Record:
             scores.violations,
             scores.sources,
         )
-        if scores.extras or self.extras:
-            for run in np.flatnonzero(self.best_row >= 0).tolist():
-                self.extras[run] = extras_at(scores, self.best_row[run])
-            errors = (scores.extras or {}).get("error", ())
-            self.last_error = next(filter(None, errors[::-1]), self.last_error)
+        if has_extras:
+            self._keep_extras(scores)
         if self.trials:
             self._add_trials(self.trials, batch, scores)
+        if population and ended is not None:
+            recorder.close(ended, population.genomes, population.scores, population.violations)
         return reached
+
+    def _keep_extras(self, scores: Scores) -> None:
+        for run in np.flatnonzero(self.best_row >= 0).tolist():
+            self.extras[run] = extras_at(scores, self.best_row[run])
+        errors = (scores.extras or {}).get("error", ())
+        self.last_error = next(filter(None, errors[::-1]), self.last_error)
 
     def forget_best(self) -> None:
         self.best_score[:], self.best_violation[:] = np.nan, 0
@@ -124,8 +137,7 @@ class Record:
 
     def close(self, runs: np.ndarray, population: Population) -> None:
         """Ends a generation of these runs."""
-        violations = None if self._best_ever else population.violations
-        self._recorder.close(runs, population.genomes, population.scores, violations)
+        self._recorder.close(runs, population.genomes, population.scores, population.violations)
 
 
 def extras_at(scores: Scores, row: Any) -> dict[str, Any]:

@@ -159,7 +159,8 @@ class Run:
 
     def _upcoming(self) -> Batch | None:
         if self._asked is None:
-            self._asked = self._search.ask()
+            with CaughtSignals() as self._search.hold:
+                self._asked = self._search.ask()
             if self._asked and self._estimate:
                 self._copies = self._estimate.copies(self._asked)
         return self._asked
@@ -217,7 +218,7 @@ class Run:
             return self._tell_known(self._told(self._a_known_genome(), scores, constraints))
         search, asked, copies = self._search, self._asked, self._copies
         told = self._told(Batch.join([asked, copies]) if copies else asked, scores, constraints)
-        with CaughtSignals():
+        with CaughtSignals() as search.hold:
             self._asked, self._shown = None, False
             if copies and self._estimate:
                 self._estimate.add(copies, told.take(slice(asked.count, None)))
@@ -314,11 +315,14 @@ class Run:
 
     def close(self) -> None:
         """Saves the `checkpoint`, if there is one, and lets another search have the file."""
-        with contextlib.closing(self._call):
-            if file := self._call.file:
+        file = self._call.file
+        try:
+            if file:
                 self._search.observers.remove(file)
-                self._call.file = None
                 file.save(self._search)
+        finally:
+            self._call.close()
+            self._call.file = None
 
     def __enter__(self) -> Run:
         return self

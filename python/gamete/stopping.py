@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from gamete.batches import places_in_runs
 from gamete.record import Record
+from gamete.support.reductions import highest, lowest
 
 NEVER = 2**62
 # Generations in a row with nothing new to evaluate, after which the space counts as used up.
@@ -69,7 +71,7 @@ class Stopper:
     def stop(self, reason: Reason, runs: np.ndarray | None = None) -> None:
         """Stops these runs, or all, unless they have stopped already."""
         runs = self.running if runs is None else runs
-        self.reasons[runs[self.reasons[runs] == 0]] = reason
+        self.reasons[runs[self.reasons[runs] == 0]] = int(reason)
         self.quiet = 0
 
     def review(self) -> np.ndarray:
@@ -77,39 +79,40 @@ class Stopper:
         record, rules, runs = self._record, self.rules, self.running
         if not len(runs):
             return runs
-        made = record.generation[runs]
-        left = self._generations_left(runs, made)
-        quiet = np.minimum.reduce(list(left.values()))
-        if quiet.min() <= 0:
-            for reason, generations in left.items():
-                self.stop(reason, runs[generations <= 0])
-        if (stopped := self.reasons[runs]).any():
-            runs, made, quiet = (values[stopped == 0] for values in (runs, made, quiet))
-            self.running = runs
+        made, quiet = record.generation[runs], NEVER
+        for reason, left in self._generations_left(runs, made):
+            if (least := lowest(left)) <= 0:
+                self.stop(reason, runs[left <= 0])
+                least = int(left.min(where=left > 0, initial=NEVER)) if len(runs) > 1 else 0
+            quiet = min(quiet, least)
+        if highest(stopped := self.reasons[runs]):
+            runs = self.running = runs[stopped == 0]
         if len(runs):
-            latest = int(made.max())
-            self.quiet = min(int(quiet.min()), max(latest, 128))
-            self.allowance = rules.evaluations - int(record.evaluations[runs].max())
+            latest = highest(made)
+            self.quiet = min(quiet, max(latest, 128))
+            self.allowance = rules.evaluations - highest(record.evaluations[runs])
             record.reserve(latest + self.quiet)
         return runs
 
-    def _generations_left(self, runs: np.ndarray, made: np.ndarray) -> dict[Reason, np.ndarray]:
+    def _generations_left(
+        self, runs: np.ndarray, made: np.ndarray
+    ) -> Iterator[tuple[Reason, np.ndarray]]:
         """By rule, in order of precedence: how many more generations each run can surely make."""
         record, rules = self._record, self.rules
         # Islands may be on other machines within an epoch, so their progress counts at its end.
         to_epoch_end = (1 - made) % rules.epoch if rules.epoch > 1 else 0
-        left = {}
         if rules.target == rules.target:
             reached = (record.best_score[runs] <= rules.target) & (record.best_violation[runs] == 0)
-            left[Reason.TARGET] = np.where(reached, to_epoch_end, NEVER)
-        left[Reason.GENERATIONS] = rules.generations + 1 - made
+            yield Reason.TARGET, np.where(reached, to_epoch_end, NEVER)
+        if rules.generations < NEVER:
+            yield Reason.GENERATIONS, rules.generations + 1 - made
         for reason, limit, since in (
             (Reason.PATIENCE, rules.patience, record.last_improved),
             (Reason.EXHAUSTED, rules.idle, record.last_evaluated),
         ):
             if limit < NEVER:
-                left[reason] = np.maximum(since[runs] + (limit + 1) - made, to_epoch_end)
-        return left
+                left = since[runs] - made + (limit + 1)
+                yield reason, left if rules.epoch == 1 else np.maximum(left, to_epoch_end)
 
     def over_budget(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         """`runs` has an entry per evaluation wanted. If some runs cannot pay for all of theirs,

@@ -9,7 +9,7 @@ from gamete.algorithms.populations import Populations
 from gamete.backends.costs import costs_of, violation_keys
 from gamete.batches import Batch, Population, Scores
 from gamete.support.checks import one_of, whole
-from gamete.support.interrupts import uninterrupted
+from gamete.support.interrupts import Uninterrupted
 from gamete.support.values import Value
 
 
@@ -72,7 +72,7 @@ class Archipelago(Populations):
 
     def _migrate_if_due(self, runs: np.ndarray) -> None:
         if len(due := runs[self._left[runs] <= 0]):
-            with uninterrupted():
+            with Uninterrupted():
                 self._migrate(due)
                 self._left[due] = self._islands.interval
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from gamete.algorithms.base import Optimizer
 from gamete.batches import Batch, Population, Scores
-from gamete.support.interrupts import uninterrupted
+from gamete.support.interrupts import Uninterrupted
+from gamete.support.reductions import highest, lowest
 
 FOREVER = 2**62
 
@@ -33,12 +34,12 @@ class Switching(Optimizer):
     def groups(self, runs: np.ndarray) -> list[tuple[Optimizer, np.ndarray]]:
         """Each optimizer in use, with its share of the runs."""
         choices = self.choices(runs)
-        if len(numbers := sorted(set(choices.tolist()))) == 1:
-            return [(self.chosen(numbers[0]), runs)]
-        return [(self.chosen(number), runs[choices == number]) for number in numbers]
+        if (first := lowest(choices)) == highest(choices):
+            return [(self.chosen(first), runs)]
+        return [(self.chosen(k), runs[choices == k]) for k in np.unique(choices).tolist()]
 
     def _regroup(self, runs: np.ndarray) -> None:
-        with uninterrupted():
+        with Uninterrupted():
             self._steady = self.switch(runs)
             self._groups, self._runs = self.groups(runs), runs
             self._only = self._groups[0][0] if len(self._groups) == 1 else None

@@ -64,7 +64,7 @@ class Plan(NamedTuple):
 
     @property
     def width(self) -> int:
-        """A run's rows in the offspring: its children, then the individuals kept or scored again."""
+        """A run's rows in the offspring: its children, then those kept or scored again."""
         rescores_all = self.noisy and self.survival != "generational"
         return self.population * (2 if rescores_all else 1)
 

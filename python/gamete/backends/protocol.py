@@ -11,7 +11,7 @@ from gamete.backends.layout import Layout
 
 
 class GAEngine(Protocol):
-    """Makes the genetic algorithm's generations. Only `commit`, and so `tell`, changes the state."""
+    """Makes the genetic algorithm's generations. Only `commit` and `tell` change the state."""
 
     def activate(self, runs: ndarray, /) -> None:
         """Chooses the runs that take part, in ascending order."""

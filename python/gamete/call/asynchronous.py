@@ -11,7 +11,7 @@ from gamete.evaluation.ledger import Entries
 from gamete.evaluation.sheet import keys_of
 from gamete.loop import Search
 from gamete.stopping import Reason
-from gamete.support.interrupts import uninterrupted
+from gamete.support.interrupts import Uninterrupted
 
 # Generations in a row that hold only genomes which are out already, before `take` gives fewer.
 _FRUITLESS = 20
@@ -53,7 +53,7 @@ class Dispatcher:
             if not waiting.count:
                 fruitless += not self._refill(runs)
                 continue
-            with uninterrupted():
+            with Uninterrupted():
                 taken.append(Batch.join([waiting.take(slice(count))]))
                 self._waiting, count = waiting.take(slice(count, None)), count - taken[-1].count
                 self._send_out(taken[-1], np.arange(taken[-1].count) + self._next_id)
@@ -103,7 +103,7 @@ class Dispatcher:
 
     def tell(self, ids: list[int], scores: Scores) -> None:
         batch = Batch.join([self.out[number] for number in ids])
-        with uninterrupted():
+        with Uninterrupted():
             self._enter(batch, scores)
             for number in ids:
                 del self.out[number]
@@ -116,7 +116,7 @@ class Dispatcher:
         search = self._search
         if search.constrained or scores.violations is not None:
             scores = search.alike(scores)
-        with uninterrupted():
+        with Uninterrupted():
             if search.record.add(batch, scores):
                 search.stopper.quiet = 0
             search.remember(batch, scores)
@@ -132,7 +132,7 @@ class Dispatcher:
         search = self._search
         if not len(runs):
             return
-        with uninterrupted():
+        with Uninterrupted():
             if self._arrived:
                 batch, scores = self._joined_arrivals()
                 theirs = np.isin(batch.runs, runs)

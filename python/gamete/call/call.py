@@ -48,16 +48,17 @@ class Call:
         loaded: Saved | None = None,
     ) -> None:
         """`loaded` is a checkpoint to go on from that is not the call's own."""
-        self._began, self._resources = time.monotonic(), contextlib.ExitStack()
+        self._began = time.monotonic()
+        self._bar: ProgressBar | None = None
         self.file: CheckpointFile | None = None
         self.saved = loaded
         self._distributor: Distributor | None = None
         self._unsteady, self._last_error = False, ""
-        with self._resources:  # Released again if anything is refused.
+        try:
             if path := checkpoint_path(options):
                 from gamete.checkpoint.file import CheckpointFile
 
-                self.file = self._resources.enter_context(contextlib.closing(CheckpointFile(path)))
+                self.file = CheckpointFile(path)
                 own = self.file.open(options["resume"] is True)
                 self.saved = loaded or own
             if self.saved:
@@ -69,27 +70,32 @@ class Call:
                 if loaded and self.setup.initial is None:
                     self.setup.initial = loaded.arrays.get("initial")
                 resuming.check_identity(self.saved, self.setup)
-            self._resources = self._resources.pop_all()
-
-    def __enter__(self) -> Call:
-        options, resources = self.setup.options, self._resources
-        remote = any(options[name] is not None for name in ("workers", "executor", "timeout"))
-        with contextlib.ExitStack() as self._resources:
-            self._resources.enter_context(CaughtSignals(sigterm=remote or self.file is not None))
-            self._resources.enter_context(resources)
-            if remote:
+            if any(options[name] is not None for name in ("workers", "executor", "timeout")):
                 from gamete.call.remote import open_distributor
 
                 self._distributor = open_distributor(self.setup)
-                self._resources.callback(self._distributor.pool.close)
-            self._resources = self._resources.pop_all()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Call:
+        self._signals = CaughtSignals(sigterm=bool(self._distributor or self.file))
+        self._signals.__enter__()
         return self
 
-    def __exit__(self, *error: Any) -> None:
-        self._resources.__exit__(*error)
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        try:
+            self.close()
+        finally:
+            self._signals.__exit__(kind, error, traceback)
 
     def close(self) -> None:
-        self._resources.close()
+        try:
+            if self._distributor:
+                self._distributor.pool.close()
+        finally:
+            for resource in filter(None, (self._bar, self.file)):
+                resource.close()
 
     @property
     def in_step(self) -> bool:
@@ -99,11 +105,9 @@ class Call:
     def progress_bar(
         self, describe: Callable[[float], str], runs: int | None
     ) -> ProgressBar | None:
-        if not self.setup.options["progress"]:
-            return None
-        return self._resources.enter_context(
-            contextlib.closing(ProgressBar(describe, self.setup.rules, runs))
-        )
+        if self.setup.options["progress"]:
+            self._bar = ProgressBar(describe, self.setup.rules, runs)
+        return self._bar
 
     def study(self, describe: Callable[[float], str]) -> Result:
         """Makes all the runs that the call asks for."""
@@ -139,7 +143,8 @@ class Call:
                 "the best genome scored differently when evaluated again, so the result has the "
                 "new score; if the fitness is random, pass noisy=True"
             )
-        if np.any((result.failures >= result.nfev) & (result.nfev > 0)):
+        failed = (result.failures >= result.nfev) & (result.nfev > 0)
+        if failed is not False and np.any(failed):
             failure = ValueError(
                 f"the fitness gave NaN for every genome of a run{self._last_error}"
             )
@@ -225,8 +230,9 @@ class Call:
             else:
                 search.run(evaluate)
         finally:
-            record = search.up_to_date_record()
-            if self.file and (record.evaluations.any() or search.finished.chunks):
+            if self.file and (
+                search.up_to_date_record().evaluations.any() or search.finished.chunks
+            ):
                 self.file.save(search)
 
     def _concluded(self, search: Search, evaluate: Evaluate, target: NoisyTarget | None) -> Outcome:

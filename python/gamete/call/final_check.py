@@ -92,8 +92,8 @@ class FinalCheck:
         self._report(winners, scores)
 
     def _check_front(self, run: int) -> bool:
-        """One point tells whether the fitness is random. If it is, as many as the reserve allows are
-        scored afresh. They are not filtered again, which would favour the lucky once more."""
+        """One point tells whether the fitness is random. If it is, as many as the reserve allows
+        are scored afresh. They are not filtered again, which would favour the lucky once more."""
         outcome, noisy, budget = self._outcome, self._search.task.noisy, self._search.setup.reserve
         fronts = outcome.fronts or []
         genomes, kept = fronts[run]

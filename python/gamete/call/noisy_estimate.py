@@ -15,8 +15,8 @@ _FIRST = 32
 
 
 class NoisyEstimate:
-    """A leader's own score is mostly luck. So a few copies of an earlier leader, the candidate, join
-    each batch. Once it has enough fresh scores it becomes the answer, with their mean."""
+    """A leader's own score is mostly luck. So a few copies of an earlier leader, the candidate,
+    join each batch. Once it has enough fresh scores it becomes the answer, with their mean."""
 
     def __init__(self, search: Search) -> None:
         self._search, runs = search, search.task.runs
@@ -34,7 +34,7 @@ class NoisyEstimate:
             array[...] = saved[name]
 
     def copies(self, batch: Batch) -> Batch:
-        """The candidates to score beside this batch: one for every eight genomes, budget allowing."""
+        """The candidates to score beside this batch: one per eight genomes, budget allowing."""
         search = self._search
         counts = np.bincount(batch.runs, minlength=search.task.runs)
         left = search.stopper.rules.evaluations - search.record.evaluations - counts

@@ -21,7 +21,7 @@ def calling_back(callback: Callable[[Result], Any], report: Callable[[Search], R
             answer = callback(report(search))
         except StopIteration:
             answer = True
-        # Only booleans count: a callback that ends in `file.write(...)` returns a number by accident.
+        # Only booleans count: a callback that ends in `file.write(...)` returns a number by chance.
         if answer is True or answer is np.True_:
             search.stopper.stop(Reason.CALLBACK)
         elif isinstance(answer, (np.ndarray, list)) and _all_booleans(answer):

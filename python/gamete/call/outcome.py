@@ -78,7 +78,7 @@ def _with_unfinished_generation(search: Search) -> Record:
     evaluated of it then counts as a last, short one. The search's own record stays without, so
     that a checkpoint can go on as if nothing had been cut short."""
     record, reasons = search.up_to_date_record(), search.stopper.reasons
-    entries = search.finished.drop_before(record.generation) if reasons.any() else None
+    entries = search.finished.drop_before(record.generation) if search.finished.chunks else None
     if entries is None:
         return record
     cutting = (Reason.EVALUATIONS, Reason.SECONDS, Reason.CALLBACK)

@@ -34,9 +34,7 @@ def open_distributor(setup: Setup) -> Distributor:
     if built_in and (not setup.islands or options["asynchronous"]):
         raise ValueError("a built-in problem runs on threads; workers and executor need islands=")
     if executor is not None and options["timeout"] is not None:
-        raise ValueError(
-            "timeout needs workers=: an executor's tasks cannot be killed when they hang"
-        )
+        raise ValueError("timeout needs workers=: an executor cannot kill a task that hangs")
     functions = copy.copy(setup.functions)
     functions.tolerated += (SystemExit,) * bool(functions.tolerated)
     island = None
@@ -63,7 +61,7 @@ def open_distributor(setup: Setup) -> Distributor:
         raise TypeError(
             f"executor must be a concurrent.futures.Executor or a Dask Client, not {shown(executor)}"
         )
-    # A chunk's finished evaluations die with its worker, so where deaths are expected there is none.
+    # A chunk's finished evaluations die with its worker, so with deaths expected there is none.
     singly = options["timeout"] is not None or (
         bool(functions.tolerated) and not options["vectorized"]
     )

@@ -16,6 +16,7 @@ from gamete.evaluation.objectives import Objectives
 from gamete.options import Setup
 from gamete.result import Result
 from gamete.stopping import MESSAGES, Reason
+from gamete.support.reductions import highest
 
 _VERDICTS = (
     "",
@@ -36,7 +37,7 @@ def verdicts_of(
 ) -> np.ndarray:
     """Why each run has no success; 0 where it has."""
     verdicts = (scores > target).view(np.uint8)
-    if not (scores.max() < np.inf and not violations.any()):
+    if not (highest(scores) < np.inf and not highest(violations)):
         verdicts[scores == np.inf], verdicts[violations > 0] = _INFINITE, _INFEASIBLE
         verdicts[np.isnan(scores)], verdicts[spent == 0] = _FAILED, _UNEVALUATED
     return verdicts
@@ -62,22 +63,37 @@ def result_of(setup: Setup, outcomes: Sequence[Outcome]) -> Result:
         scores = np.array([np.fmin.reduce(f.values.max(axis=1), initial=np.nan) for _, f in fronts])
     verdicts = verdicts_of(scores, violations, evaluations, setup.target)
     names = outcomes[0].part_names
-    fields: list[Any] = [
-        x,
-        fun,
-        evaluations,
-        np.maximum(generations - 1, 0),
-        (verdicts == _MET) & (reasons != int(Reason.INTERRUPTED)),
-        TEXTS[reasons, verdicts],
-        violations,
-        failures,
-        np.array(names, object).take(found_by, mode="clip"),
-        extras,
-    ]
+    fields: list[Any]
     if setup.runs is None:
-        plain = (field.item() for field in fields[2:-1])
-        fields = [x[0], fun[0] if objectives.count > 1 else fun.item(), *plain, extras[0]]
-        fields[0] = None if verdicts[0] == _UNEVALUATED and not violations[0] else fields[0]
+        verdict, reason = verdicts.item(), reasons.item()
+        fields = [
+            None if verdict == _UNEVALUATED and not violations[0] else x[0],
+            fun[0] if objectives.count > 1 else fun.item(),
+            evaluations.item(),
+            max(generations.item() - 1, 0),
+            verdict == _MET and reason != Reason.INTERRUPTED,
+            TEXTS[reason, verdict],
+            violations.item(),
+            failures.item(),
+            names[min(found_by.item(), len(names) - 1)],
+            extras[0],
+        ]
+    else:
+        success = (verdicts == _MET) & (reasons != int(Reason.INTERRUPTED))
+        fields = [
+            x,
+            fun,
+            evaluations,
+            np.maximum(generations - 1, 0),
+            success,
+            TEXTS[reasons, verdicts],
+        ]
+        fields += [
+            violations,
+            failures,
+            np.array(names, object).take(found_by, mode="clip"),
+            extras,
+        ]
     tables = {
         "histories": functools.partial(_histories, objectives, outcomes),
         "individuals": functools.partial(_individuals, setup, outcomes[0]),

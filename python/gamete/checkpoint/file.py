@@ -149,8 +149,8 @@ class Saved:
 
 
 class CheckpointFile:
-    """Holds the file's lock until it is closed. As an observer it saves once a second, or less often
-    to keep saving under 5% of the time."""
+    """Holds the file's lock until it is closed. As an observer it saves once a second, or less
+    often to keep saving under 5% of the time."""
 
     def __init__(self, path: str) -> None:
         self.path = path

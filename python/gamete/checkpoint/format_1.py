@@ -84,7 +84,7 @@ def converted(header: dict[str, Any], arrays: Columns) -> tuple[dict[str, Any], 
 
 
 def _history(table: np.ndarray, generations: np.ndarray, sign: int) -> np.ndarray:
-    """By run, from one by population. A population that has left a race counts only its evaluations."""
+    """By run, from one by population. One that has left a race counts only its evaluations."""
     runs, count = generations.shape
     if count == 1 or not len(table):
         return table if count == 1 or table.ndim == 2 else table[:, :runs]

@@ -33,7 +33,8 @@ def defaults_from(saved: Saved, options: Options) -> Options:
 
 def refuse(saved: Saved, name: str, was: Any, wanted: Any) -> ValueError:
     return ValueError(
-        f"the checkpoint {saved.path} was saved with a different {name}: {spell(was)}, not {spell(wanted)}"
+        f"the checkpoint {saved.path} was saved with a different {name}: "
+        f"{spell(was)}, not {spell(wanted)}"
     )
 
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gamete import backends
 from gamete.batches import Batch, Scores
-from gamete.evaluation.answers import FLOAT, PLAIN_INTEGERS, PLAIN_NUMBERS
+from gamete.evaluation.answers import PLAIN_INTEGERS, PLAIN_NUMBERS
 from gamete.evaluation.reading import Answers, Failure, Reading, Table, error_text
-from gamete.spaces.base import Reader
+
+if TYPE_CHECKING:
+    from gamete.backends.protocol import Backend
 
 Function = Callable[..., Any]
 # Takes what was finished of a batch when an error ended it.
@@ -34,7 +36,7 @@ class Functions:
         **functions: Function | None,
     ) -> None:
         """`functions` are named as the fields of `Answers`."""
-        self.reading, self._backend, self._vectorized = reading, backend, vectorized
+        self.reading, self._backend, self.vectorized = reading, backend, vectorized
         self._functions: dict[str, Function] = {
             name: (lambda x, function=function: function(x, *args)) if args else function
             for name, function in functions.items()
@@ -43,25 +45,28 @@ class Functions:
         self.has_constraints = bool(self._functions.keys() - {"fitness"})
         self._alone = None if self.has_constraints else self._functions.get("fitness")
 
-    @functools.cached_property
-    def _read(self) -> Reader:
-        return self.reading.space.reader(backends.load(*self._backend))
+    def _read(self, genomes: np.ndarray, rows: np.ndarray) -> Any:
+        """The first call puts the backend's own reader in this method's place."""
+        self.read_with(backends.load(*self._backend))
+        return self._read(genomes, rows)
+
+    def read_with(self, backend: Backend) -> None:
+        self._read = self.reading.space.reader(backend)  # type: ignore[method-assign, assignment]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_read"}
 
     def __call__(self, batch: Batch, salvage: Salvage | None = None) -> Scores:
-        if not self._vectorized:
-            return self._one_by_one(batch, salvage)
+        return self.at_once(batch) if self.vectorized else self._one_by_one(batch, salvage)
+
+    def at_once(self, batch: Batch, checks: object = None) -> Scores:
         try:
-            if self._alone:
-                answer = self._alone(self._read(batch.genomes, batch.rows))
+            if alone := self._alone:
+                answer = alone(self._read(batch.genomes, batch.rows))
             else:
                 answer = self._all([self._read(batch.genomes, batch.rows) for _ in self._functions])
         except self.tolerated as error:
             return self._isolate(batch, error)
-        if type(answer) is np.ndarray and answer.dtype is FLOAT and answer.shape == (batch.count,):
-            return Scores(self.reading.objectives.of_column(answer))
         return self.reading.of_batch(answer, batch.count, "the fitness returned")
 
     def _all(self, copies: Any) -> Answers:

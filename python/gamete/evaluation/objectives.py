@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from gamete.evaluation.answers import scores_of
 from gamete.support.checks import maximizes, one_of, shown, whole
 
 MAX_OBJECTIVES = 1000
 
 
 class Objectives:
-    """From `objectives=`: a count, all in the call's direction, or a dict of names and directions."""
+    """From `objectives=`: a count, in the call's direction, or a dict of names and directions."""
 
     def __init__(self, objectives: int | Mapping[str, str], direction: str) -> None:
         self.names: tuple[str, ...] | None = None
@@ -55,12 +54,6 @@ class Objectives:
                 f"the fitness returned {shown(answer)}; expected the keys {self.names}"
             )
         return tuple(answer[name] for name in self.names)
-
-    def of_column(self, answer: np.ndarray) -> np.ndarray:
-        """A copy of a vectorized fitness's float per genome, to be minimised."""
-        if self.count > 1:
-            return self.minimised(scores_of(answer, len(answer), self.count))
-        return -answer if self.negated else answer.copy()
 
     def minimised(self, values: np.ndarray) -> np.ndarray:
         """In place. A NaN in any objective fails the genome in all."""

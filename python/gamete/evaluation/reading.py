@@ -11,6 +11,7 @@ import numpy as np
 
 from gamete.batches import Columns, Scores
 from gamete.evaluation.answers import (
+    FLOAT,
     Score,
     check_integers,
     constraints_of,
@@ -81,6 +82,9 @@ class Reading:
 
     def of_batch(self, answer: Any, count: int, source: str) -> Scores:
         """From what vectorized functions return for `count` genomes."""
+        usual = type(answer) is np.ndarray and answer.dtype is FLOAT and answer.ndim == 1
+        if usual and len(answer) == count and self.objectives.count == 1:
+            return Scores(-answer if self.objectives.negated else answer.copy())
         score, constraints, equalities, extras = self.fields(answer)
         if score is _ABSENT:
             score = np.zeros((count, self.objectives.count))
@@ -184,8 +188,8 @@ class Table:
 
 
 def _as_columns(given: Any) -> Any:
-    """`constraints=[g, h]` lists the constraints in a vectorized `Score` too, each an array. Telling
-    rows from columns by their lengths would go wrong wherever both are the same."""
+    """`constraints=[g, h]` lists the constraints in a vectorized `Score` too, each an array.
+    Telling rows from columns by their lengths would go wrong wherever both are the same."""
     listed = type(given) is list and all(type(g) is np.ndarray and g.ndim == 1 for g in given)
     return tuple(given) if listed else given
 

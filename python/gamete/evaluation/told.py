@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gamete.batches import Batch, Scores
-from gamete.evaluation.answers import FLOAT, Score, constraints_of
+from gamete.evaluation.answers import Score, constraints_of
 from gamete.evaluation.functions import Functions
 
 
@@ -24,11 +24,8 @@ class Told:
         self._plain = not (constrained or functions.has_constraints)
 
     def __call__(self, batch: Batch, answer: Any, constraints: Any) -> Scores:
-        usual = (
-            type(answer) is np.ndarray and answer.dtype is FLOAT and answer.shape == (batch.count,)
-        )
-        if usual and self._plain and constraints is None:
-            return Scores(self._reading.objectives.of_column(answer))
+        if self._plain and constraints is None and type(answer) is np.ndarray:
+            return self._reading.of_batch(answer, batch.count, "tell() got")
         if isinstance(answer, (list, tuple)) and any(
             isinstance(one, (Score, dict)) for one in answer
         ):

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 # `signal.signal` wraps this in conversions to enums, which cost more than a small generation.
 import _signal  # type: ignore[import-not-found]
-import contextlib
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 
@@ -15,12 +14,14 @@ class Terminated(BaseException):
     """Unwinds a search on SIGTERM, so that it saves and ends its workers first."""
 
 
-class _Hold(threading.local):
+class Hold:
     """While `active`, a caught signal waits. A second one does not."""
 
-    active = False
-    catching = False
-    waiting: Callable[[], Any] | None = None
+    __slots__ = ("active", "catching", "waiting")
+
+    def __init__(self) -> None:
+        self.active = self.catching = False
+        self.waiting: Callable[[], Any] | None = None
 
     def deliver(self) -> None:
         handler, self.waiting = self.waiting, None
@@ -28,7 +29,12 @@ class _Hold(threading.local):
             handler()
 
 
-hold = _Hold()
+class _ByThread(threading.local):
+    def __init__(self) -> None:
+        self.hold = Hold()
+
+
+this_thread = _ByThread()
 
 
 def _terminate(number: int, frame: Any) -> None:
@@ -36,24 +42,27 @@ def _terminate(number: int, frame: Any) -> None:
 
 
 class CaughtSignals:
-    """Within the block, Ctrl-C obeys `hold`. With `sigterm`, so does SIGTERM, which then ends the
+    """Within the block, Ctrl-C obeys the thread's `Hold`. With `sigterm`, so does SIGTERM, which then ends the
     process only once the block has unwound."""
 
     def __init__(self, sigterm: bool = False) -> None:
         self._numbers = (signal.SIGINT, signal.SIGTERM)[: 1 + sigterm]
         self._previous: dict[int, Any] = {}
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> Hold:
+        hold = self._hold = this_thread.hold
         self._was_catching, hold.catching = hold.catching, True
         if threading.current_thread() is not threading.main_thread():
-            return
+            return hold
         for number in self._numbers:
             previous = _signal.getsignal(number)
             if callable(previous) or (number == signal.SIGTERM and previous == signal.SIG_DFL):
                 self._previous[number] = previous
                 _signal.signal(number, self._catch)
+        return hold
 
     def _catch(self, number: int, frame: Any) -> None:
+        hold = self._hold
         handler = self._previous[number] if callable(self._previous[number]) else _terminate
         if hold.active and not hold.waiting:
             hold.waiting = lambda: handler(number, frame)
@@ -62,7 +71,7 @@ class CaughtSignals:
             handler(number, frame)
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        hold.catching = self._was_catching
+        self._hold.catching = self._was_catching
         for number, previous in self._previous.items():
             replaced = _signal.signal(number, previous)
             if replaced != self._catch:  # The caller's code has set a handler of its own.
@@ -71,13 +80,19 @@ class CaughtSignals:
             signal.raise_signal(signal.SIGTERM)
 
 
-@contextlib.contextmanager
-def uninterrupted() -> Iterator[None]:
-    with contextlib.nullcontext() if hold.catching else CaughtSignals():
-        outer, hold.active = hold.active, True
-        try:
-            yield
-        finally:
-            hold.active = outer
-            if not outer:
-                hold.deliver()
+class Uninterrupted:
+    """Within the block, signals wait."""
+
+    def __enter__(self) -> None:
+        hold = self._hold = this_thread.hold
+        self._caught = None if hold.catching else CaughtSignals()
+        if self._caught:
+            self._caught.__enter__()
+        self._outer, hold.active = hold.active, True
+
+    def __exit__(self, *error: object) -> None:
+        if self._caught:
+            self._caught.__exit__(None, None, None)
+        self._hold.active = self._outer
+        if not self._outer:
+            self._hold.deliver()

@@ -9,7 +9,7 @@ _POPULATION = "the population and operators go in algorithm=gamete.GA(...)"
 _OURS = {
     "initial": "x0 init initial_population sampling",
     "generations": "maxiter max_iter n_iter ngen n_gen num_generations max_generations",
-    "evaluations": "maxfev maxfun maxfevals max_evals max_nfev n_evals n_eval n_trials n_calls budget",
+    "evaluations": "maxfev maxfun maxfevals max_evals max_nfev n_eval n_trials n_calls budget",
     "workers": "n_jobs n_workers num_workers processes parallel",
     "seed": "rng random_state random_seed",
     "progress": "verbose disp show_progress_bar",

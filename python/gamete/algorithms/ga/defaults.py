@@ -1,4 +1,4 @@
-"""What `GA()` does when no operator is named: one design per kind of space. See docs/defaults.md."""
+"""What `GA()` does when no operator is named: one design per kind of space."""
 
 from __future__ import annotations
 

@@ -79,7 +79,7 @@ def _order(
     )
     distances = (points**2).sum(axis=1) - (points * directions[niches]).sum(axis=1) ** 2
 
-    # Filling the emptiest niche again and again admits individuals by their turn within their niche:
+    # Filling the emptiest niche again and again admits each by its turn within its niche:
     # earlier fronts first, then the nearest to an empty niche's direction, then any.
     nearest = np.lexsort((distances, fronts[contenders], niches))
     luck = rng.random(len(contenders))

@@ -13,6 +13,7 @@ from gamete.algorithms.switching import FOREVER, Switching
 from gamete.backends.ga_arrays import State
 from gamete.batches import Batch, Columns, Population, Scores
 from gamete.support.machine import memory_allows, require_memory
+from gamete.support.reductions import highest, lowest
 
 _PER_INDIVIDUAL = ("genomes", "scores", "violations", "costs")
 
@@ -53,6 +54,13 @@ class Evolution(Switching):
         # An engine for each phase in use, and the phase that each run was last readied for.
         self._breeders: dict[int, Breeding] = {}
         self._current = np.zeros(task.runs, np.int64)
+        self._everyone = Population(self._state.genomes, self._state.scores, self._state.violations)
+
+    def _regroup(self, runs: np.ndarray) -> None:
+        super()._regroup(runs)
+        if len(self._phases) == 1 and self._only:
+            # With nothing to switch to, later generations can go straight to the phase.
+            self.ask, self.tell = self._only.ask, self._only.tell  # type: ignore[method-assign]
 
     def describe(self) -> str:
         first = self._stated[0]
@@ -70,7 +78,10 @@ class Evolution(Switching):
         return self._breeders[number]
 
     def switch(self, runs: np.ndarray) -> int:
-        if len(self._phases) == 1 and (self._state.size == self._phases[0].population).all():
+        if (
+            len(self._phases) == 1
+            and lowest(self._state.size) == highest(self._state.size) == self._phases[0].population
+        ):
             return FOREVER
         state, steady = self._state, FOREVER
         generations = state.generation[runs]
@@ -109,6 +120,10 @@ class Evolution(Switching):
             places = np.arange(capacity) % before
             self.state.update({name: self.state[name].take(places, 1) for name in _PER_INDIVIDUAL})
             self._state.scores[:, before:], self._state.violations[:, before:] = np.nan, 0
+            self._everyone.scores, self._everyone.violations = (
+                self._state.scores,
+                self._state.violations,
+            )
             self._breeders.clear()
 
     def groups(self, runs: np.ndarray) -> list[tuple[Optimizer, np.ndarray]]:
@@ -124,8 +139,8 @@ class Evolution(Switching):
         Switching.tell(self, batch, scores)
 
     def population(self, runs: np.ndarray) -> Population:
-        state = self._state
-        whole = Population(state.genomes, state.scores, state.violations)
+        whole = self._everyone
+        whole.genomes = self._state.genomes  # An engine may have traded them for its own.
         return whole if len(runs) == self.task.runs else whole.take(runs)
 
     def adopt(self, batch: Batch, scores: Scores) -> None:

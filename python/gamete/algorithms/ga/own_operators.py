@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from gamete.algorithms.ga.phase import Phase
     from gamete.backends.ga_arrays import Offspring, Plan, State
     from gamete.backends.protocol import GAEngine
+    from gamete.spaces.base import Reader
 
 
 class StepwiseBreeder:
@@ -23,7 +25,10 @@ class StepwiseBreeder:
     ) -> None:
         self._task, self._phase = task, phase
         self._plan, self._state, self._offspring = plan, state, offspring
-        self._read = task.space.reader(task.backend)
+
+    @functools.cached_property
+    def _read(self) -> Reader:
+        return self._task.space.reader(self._task.backend)
 
     @property
     def _children(self) -> np.ndarray:

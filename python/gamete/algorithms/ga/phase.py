@@ -49,7 +49,7 @@ class Phase(NamedTuple):
         )
 
     def memory(self, task: Task) -> int:
-        """The bytes of all runs' individuals, their children and the batch that the fitness sees."""
+        """The bytes of all individuals, their children and the batch that the fitness sees."""
         layout = task.space.layout
         seen = layout.genes * layout.row_type.itemsize * task.finds_copies
         each = 16 * layout.words + seen + 32 * task.objectives + 96

@@ -1,4 +1,4 @@
-"""Choosing parents from costs of shape (runs, individuals): lower is better, and +inf has failed."""
+"""Choosing parents from a row of costs per run: lower is better, and +inf has failed."""
 
 from __future__ import annotations
 

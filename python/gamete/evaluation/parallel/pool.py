@@ -119,7 +119,7 @@ class Resident:
 
 
 def call_of(ticket: int, function: Callable[..., Reply], *arguments: Any) -> bytes:
-    """A task as bytes, which no scheduler can take apart. The ticket keeps it from merging two."""
+    """A task as bytes, which no scheduler can take apart. The ticket makes each unique."""
     return pickle.dumps((ticket, function, arguments))
 
 

@@ -53,7 +53,7 @@ def _leave_with(parent: psutil.Process) -> None:
 def _serve(pipe: Any, resident: Resident, parent: int) -> None:
     """A worker's life. Its first reply says that it is ready, or why it is not."""
     if sys.platform != "win32":
-        os.setsid()  # A group of its own, which Ctrl-C does not reach and which can be killed whole.
+        os.setsid()  # A group of its own, which Ctrl-C does not reach, to be killed whole.
     threading.Thread(target=_leave_with, args=[psutil.Process(parent)], daemon=True).start()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)

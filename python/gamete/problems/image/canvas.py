@@ -26,7 +26,7 @@ class Canvas:
         pictures = setup.runs or 1
         require_memory(3 * pictures * self._pixels, f"{pictures:,} pictures")
         self._colours = np.zeros((pictures * self._pixels, 3), np.uint8)
-        # By picture: its pixels so far, and their `_SUMS`; the latest generation, reason and verdict.
+        # By picture: its pixels so far and their `_SUMS`; the last generation, reason, verdict.
         self._sums, self._latest = (
             np.zeros((pictures, 1 + len(_SUMS))),
             np.zeros((pictures, 3), np.int64),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gamete import backends
 from gamete.algorithms.base import Task
 from gamete.algorithms.ga import GA
 from gamete.batches import Scores
@@ -127,7 +128,7 @@ class ImageCopy(BuiltInProblem):
             return self._copy(call)
 
     def _check_pixels(self, saved: Saved) -> None:
-        """Format 1 has no fingerprint of the picture, but every pixel's best score depends on it."""
+        """Format 1 has no fingerprint of the picture, but each pixel's score depends on it."""
         best, scores = saved.arrays["record.best_genome"][:, 0], saved.arrays["record.best_score"]
         same = saved.header["parts"] == self._pixels
         if (
@@ -153,8 +154,7 @@ class ImageCopy(BuiltInProblem):
             else 1
         )
         if threads > 1:
-            setup = setup.changed(where=(setup.where[0], 1))
-            del setup.backend
+            setup = setup.changed(backend=backends.load(setup.where[0], 1))
 
         def copy_tile(first: int) -> None:
             runs = range(first, min(first + size, total))

@@ -20,7 +20,7 @@ from gamete.operators.survival import Generational
 from gamete.options import Setup
 from gamete.record import Record
 from gamete.stopping import NEVER, Reason
-from gamete.support.interrupts import uninterrupted
+from gamete.support.interrupts import Uninterrupted
 
 if TYPE_CHECKING:
     from gamete.backends.protocol import PixelGA
@@ -130,7 +130,7 @@ class FusedSearch(Search):
         self.stopper.quiet = 1  # Until an observer stops the search.
         while left and generation <= last and self.stopper.quiet:
             record.reserve(generation + 1)
-            with uninterrupted():
+            with Uninterrupted():
                 self._behind = kernel
                 left = kernel.step(record.history[generation])
             generation += 1
