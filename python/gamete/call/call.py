@@ -94,8 +94,10 @@ class Call:
             if self._distributor:
                 self._distributor.pool.close()
         finally:
-            for resource in filter(None, (self._bar, self.file)):
-                resource.close()
+            if self._bar:
+                self._bar.close()
+            if self.file:
+                self.file.close()
 
     @property
     def in_step(self) -> bool:

@@ -59,7 +59,8 @@ def open_distributor(setup: Setup) -> Distributor:
         pool = Borrowed(resident, executor)
     else:
         raise TypeError(
-            f"executor must be a concurrent.futures.Executor or a Dask Client, not {shown(executor)}"
+            f"executor must be a concurrent.futures.Executor or a Dask Client, "
+            f"not {shown(executor)}"
         )
     # A chunk's finished evaluations die with its worker, so with deaths expected there is none.
     singly = options["timeout"] is not None or (

@@ -42,8 +42,8 @@ def _terminate(number: int, frame: Any) -> None:
 
 
 class CaughtSignals:
-    """Within the block, Ctrl-C obeys the thread's `Hold`. With `sigterm`, so does SIGTERM, which then ends the
-    process only once the block has unwound."""
+    """Within the block, Ctrl-C obeys the thread's `Hold`. With `sigterm`, so does SIGTERM, which
+    then ends the process only once the block has unwound."""
 
     def __init__(self, sigterm: bool = False) -> None:
         self._numbers = (signal.SIGINT, signal.SIGTERM)[: 1 + sigterm]

@@ -124,7 +124,7 @@ def call_of(ticket: int, function: Callable[..., Reply], *arguments: Any) -> byt
 
 
 class Pool:
-    """Runs calls of a `Resident`. Each has a ticket, under which its `Reply` or `Lost` comes back."""
+    """Runs calls of a `Resident`. The `Reply` or `Lost` of each comes back by its ticket."""
 
     size: int
     # Work that is shorter than this costs more to hand out than it gains in balance.
