@@ -130,5 +130,5 @@ class Recorder:
 
     def __call__(self, genome):
         self.genomes.append(genome.copy())
-        self.scores.append(self.fitness(genome))
-        return self.scores[-1]
+        self.scores.append(score := self.fitness(genome))
+        return score

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from pymoo.constraints.as_penalty import ConstraintsAsPenalty
 from pymoo.core import variable
 from pymoo.core.problem import ElementwiseProblem, Problem
 from pymoo.problems import get_problem
@@ -42,6 +43,11 @@ def test_known_constrained_optima(name, optimum):
     result = gm.solve(from_pymoo(get_problem(name)), seed=0, evaluations=40_000)
     assert result.success
     assert result.fun == pytest.approx(optimum, rel=1e-4)
+
+
+def test_a_wrapper_that_hides_its_constraints_runs():
+    problem = from_pymoo(ConstraintsAsPenalty(get_problem("g1"), penalty=100))
+    assert gm.solve(problem, seed=0, evaluations=20_000).fun < -12
 
 
 def test_zdt1_reaches_its_front():

@@ -1,10 +1,12 @@
 """Wherever the fitness runs, the result is the serial one."""
 
+import contextlib
 import multiprocessing
 import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -136,8 +138,169 @@ def test_a_killed_worker_changes_nothing(tmp_path, elsewhere, islands):
 
 
 def test_a_fitness_that_always_crashes_is_given_up():
-    with pytest.raises(RuntimeError, match="worker died 4 times"):
+    with pytest.raises(
+        RuntimeError, match=r"(?s)worker died 4 times on the genome array\(.*exit status 1"
+    ):
         gm.minimize(lambda x: os._exit(1), SPACE, workers=1)
+
+
+def gone(pid):
+    deadline = time.monotonic() + 30
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.02)
+    return True
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_hangs_errors_and_crashes_fail_only_their_genomes(tmp_path, asynchronous):
+    def fate(x):
+        return {0: "timeout", 1: "Segmentation", 2: "KeyError", 3: "SystemExit"}.get(
+            int(x * 1e6) % 14, ""
+        )
+
+    def fitness(genome):
+        child = (
+            subprocess.Popen(["sleep", "99"])
+            if fate(genome[0]) in ("timeout", "Segmentation")
+            else None
+        )
+        with open(tmp_path / "calls", "a") as log:
+            log.write(f"{os.getpid()} {child.pid if child else os.getpid()}\n")
+        match fate(genome[0]):
+            case "timeout":
+                child.wait()
+            case "Segmentation":
+                signal.signal(signal.SIGSEGV, signal.SIG_DFL)
+                os.kill(os.getpid(), signal.SIGSEGV)
+            case "KeyError":
+                raise KeyError(1)
+            case "SystemExit":
+                sys.exit()
+        return genome @ genome
+
+    options = {
+        "workers": 3,
+        "timeout": 1.5,
+        "on_error": "nan",
+        "keep_trials": True,
+        "algorithm": gm.GA(),
+    }
+    result = gm.minimize(
+        fitness, SPACE, evaluations=50, seed=1, asynchronous=asynchronous, **options
+    )
+    fates, calls = list(map(fate, result.trials["x_0"])), np.loadtxt(tmp_path / "calls", int)
+    assert result.nfev == len(calls) == 50
+    assert result.failures == sum(map(bool, fates)) > 4
+    assert all(
+        said in error and bool(said) == bool(error)
+        for said, error in zip(fates, result.trials["error"])
+    )
+    assert all(map(gone, set(calls.ravel().tolist())))
+
+
+def test_a_timeout_alone_starts_a_worker_and_names_the_genome():
+    with pytest.raises(TimeoutError, match=r"timeout=0.2 s, on the genome array\(\[0.5,"):
+        gm.minimize(lambda x: time.sleep(99), SPACE, initial=[0.5, 0, 0, 0], timeout=0.2)
+    with ThreadPoolExecutor(1) as pool, pytest.raises(ValueError, match="timeout needs workers"):
+        gm.minimize(pytest.fail, SPACE, timeout=1, executor=pool)
+
+
+@pytest.mark.parametrize("options", [{}, {"islands": 2}, {"asynchronous": True}], ids=str)
+def test_the_time_limit_does_not_wait_for_a_hung_worker(options):
+    def fitness(genome):
+        time.sleep(600 * (genome @ genome < 0.01))
+        return genome @ genome
+
+    result = gm.minimize(fitness, SPACE, workers=2, seconds=1.5, seed=0, **options)
+    assert (result.message, result.fun) == ("reached the time limit", result.x @ result.x)
+
+
+class AwkwardError(Exception):
+    def __init__(self, code, text):
+        super().__init__(f"{text} ({code})")
+        self.lock = threading.Lock()
+
+
+def raises_awkwardly(genome):
+    raise AwkwardError(7, "the mesh is broken")
+
+
+@pytest.mark.parametrize(
+    ("fitness", "text"),
+    [(raises_awkwardly, r"mesh is broken \(7\)"), (lambda x: sys.exit(0), r"sys.exit\(0\)")],
+)
+def test_any_error_comes_back_with_its_text_and_genome(elsewhere, fitness, text):
+    with pytest.raises(Exception, match=rf"(?s){text}.*while evaluating the genome"):
+        gm.minimize(fitness, SPACE, **elsewhere)
+
+
+def test_a_worker_opens_the_fitness_once(elsewhere):
+    rng = np.random.default_rng(0)
+    options = {"noisy": True, "keep_trials": True, "evaluations": 200}
+    draws = gm.minimize(lambda x: rng.random(), SPACE, **options, **elsewhere).trials["fun"]
+    assert len(set(draws)) >= len(draws) / 2
+
+
+def test_each_dask_thread_has_its_own_fitness():
+    class Stateful:
+        def __call__(self, genome):
+            self.genome = genome
+            time.sleep(0.002)
+            return self.genome @ self.genome
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 3}
+    with (
+        LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+        search = {"space": SPACE, "generations": 5, "seed": 0}
+        for executor in (client, client.get_executor()):
+            assert_same(
+                gm.minimize(Stateful(), executor=executor, **search),
+                gm.minimize(Stateful(), **search),
+            )
+
+
+def test_an_executor_that_is_shut_down_is_reported():
+    pool = ThreadPoolExecutor(2)
+    with pytest.raises(RuntimeError, match="shut down") as caught:
+        gm.minimize(
+            sum, SPACE, executor=pool, callback=lambda now: now.nit == 3 and pool.shutdown()
+        )
+    assert caught.value.result.nit == 3
+
+
+def test_islands_survive_random_crashes():
+    def fitness(genome):
+        if os.urandom(1)[0] < 3:
+            os._exit(1)
+        return genome @ genome
+
+    search = {"space": SPACE, "islands": 2, "evaluations": 400, "seed": 0}
+    assert_same(gm.minimize(fitness, workers=2, **search), gm.minimize(lambda x: x @ x, **search))
+
+
+def test_what_workers_print_is_all_written(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    code = "import gamete as gm; fitness = lambda x: print(end='.') or 1\n"
+    code += "gm.minimize(fitness, gm.Bits(99), evaluations=40, workers=2)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "." * 40
+
+
+def test_the_users_thread_limit_is_respected(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    assert (
+        gm.maximize(
+            lambda x: int(os.environ["OPENBLAS_NUM_THREADS"]), SPACE, workers=1, generations=0
+        ).fun
+        == 1
+    )
 
 
 def test_workers_share_the_processors_and_leave(monkeypatch):
@@ -150,22 +313,23 @@ def test_workers_share_the_processors_and_leave(monkeypatch):
     assert not any(psutil.pid_exists(int(pid)) for pid in result.scores[:, 1])
 
 
-def test_workers_leave_when_their_parent_is_killed():
+@pytest.mark.parametrize("end", ["kill", "terminate"])
+def test_workers_and_their_children_leave_with_their_parent(end):
     code = (
-        "import gamete as gm, os, time;"
-        "gm.minimize(lambda x: (print(os.getpid(), flush=True), time.sleep(99)),"
-        " gm.Bits(9), workers=1)"
+        "import gamete as gm, os, subprocess, sys, time;"
+        "nap = lambda: subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)']);"
+        "fitness = lambda x: (print(os.getpid(), nap().pid), time.sleep(99));"
+        "gm.minimize(fitness, gm.Bits(9), workers=1)"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as parent:
-        worker = psutil.Process(int(parent.stdout.readline()))
-        parent.kill()
-    deadline = time.monotonic() + 30
-    while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+        pids = list(map(int, parent.stdout.readline().split()))
+        getattr(parent, end)()
+    assert len(pids) == 2
+    assert all(map(gone, pids))
 
 
+@pytest.mark.filterwarnings("ignore:.*noisy=True")
 def test_dask_gets_a_large_closure_once_and_uses_every_worker(client, monkeypatch):
     table, sizes, send = np.zeros(1_000_000), [], client.map
 

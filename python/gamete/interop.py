@@ -12,6 +12,8 @@ from gamete.spaces import Bits, Choice, Integer, Integers, Mixed, Permutation, R
 from gamete.spaces.mixed import Variable
 from gamete.support.checks import real, shown
 
+__all__ = ["from_pymoo"]
+
 
 def _variable(name: str, variable: Any) -> Variable:
     from pymoo.core import variable as kinds
@@ -64,17 +66,16 @@ class _PymooProblem(Problem):
             self._evaluate, space, vectorized=True, objectives=source.n_obj, tolerance=tolerance
         )
         self._source = source
-        self._outputs = ["F"] + ["G"] * bool(source.n_ieq_constr) + ["H"] * bool(source.n_eq_constr)
 
     def _evaluate(self, batch: Any) -> Any:
         if isinstance(batch, dict):
             batch = np.array(self.space.split(batch))
         found = self._source.evaluate(
-            batch, return_values_of=self._outputs, return_as_dictionary=True
+            batch, return_values_of=["F", "G", "H"], return_as_dictionary=True
         )
         scores = found["F"] if self._source.n_obj > 1 else found["F"][:, 0]
-        # A wrapper such as ConstraintsAsPenalty may count constraints that it does not return.
-        return Score(scores, found.get("G"), found.get("H"))
+        counts = self._source.n_ieq_constr, self._source.n_eq_constr
+        return Score(scores, *(found[name] if count else None for name, count in zip("GH", counts)))
 
 
 def from_pymoo(problem: Any, *, space: Space | None = None, tolerance: float = 1e-4) -> Problem:

@@ -11,6 +11,8 @@ from gamete.result import Result
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+__all__ = ["convergence", "diversity", "front"]
+
 
 def require_matplotlib() -> None:
     try:

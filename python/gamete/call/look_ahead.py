@@ -58,7 +58,7 @@ def _evolve_island(
     seconds: float,
     constraints: tuple[bool, int],
 ) -> Reply:
-    """On a worker: goes on from an island's state, and returns every evaluation that it made."""
+    """On a worker: goes on from an island's state. Returns its evaluations, and the next generation."""
     assert contents.island
     assert contents.island.islands
     setup = contents.island.changed(
@@ -81,8 +81,16 @@ def _evolve_island(
             keep(batch, scores)
             search.tell(scores)
     except (Exception, SystemExit) as error:
-        return Reply(made.entries(), as_error(error))
-    return Reply(made.entries())
+        return Reply((made.entries(), 0), as_error(error))
+    return Reply((made.entries(), int(search.record.generation[0])))
+
+
+def _of_run(entries: Entries | None, run: int) -> Entries | None:
+    """One run's, for a search that has no other."""
+    if entries is None:
+        return None
+    batch, scores, generations = entries.take(np.flatnonzero(entries.batch.runs == run))
+    return Entries(Batch(batch.stored, 0 * batch.runs), scores, generations)
 
 
 class LookAhead:
@@ -98,8 +106,7 @@ class LookAhead:
 
     def __init__(self, distributor: Distributor) -> None:
         self._distributor, self._widest, self._broken = distributor, 1, False
-        # By island: the evaluations that it has made in advance, and the generation after them.
-        self._ahead: dict[int, Ledger] = {}
+        # By island: the first generation that it has not evaluated in advance.
         self._reached: dict[int, int] = {}
 
     def __call__(self, search: Search) -> None:
@@ -140,7 +147,7 @@ class LookAhead:
     ) -> None:
         distributor, count, state = self._distributor, archipelago.count, archipelago.each.save()
         rules = search.stopper.rules
-        calls, islands = {}, {}
+        calls, islands, known = {}, {}, search.finished.drop_before(search.record.generation)
         for row in rows.tolist():
             run = row // count
             generation, ticket = int(search.record.generation[run]), next(distributor.tickets)
@@ -153,7 +160,7 @@ class LookAhead:
                 _evolve_island,
                 search.task.first_run * count + row,
                 {name: array[row : row + 1] for name, array in state.items()},
-                self._ahead.setdefault(row, Ledger()).drop_before(np.array([generation])),
+                _of_run(known, run),
                 generation,
                 Rules(generation + generations - 1, share, idle=NEVER),
                 min(self._SECONDS, distributor.deadline - time.monotonic()),
@@ -186,10 +193,9 @@ class LookAhead:
         if isinstance(reply, Lost):
             self._broken = True  # Chunks lose less to a death, and find the genome to blame.
             return None
-        if entries := reply.value:
+        entries, self._reached[row] = reply.value or (None, 0)
+        if entries:
             assert search.setup.islands
-            self._ahead[row].chunks.append(entries)
-            self._reached[row] = int(entries.generations.max()) + 1
             runs = np.full(entries.batch.count, row // search.setup.islands.count)
             batch = Batch(entries.batch.stored, runs, part=entries.batch.part)
             search.finished.chunks.append(Entries(batch, entries.scores, entries.generations))

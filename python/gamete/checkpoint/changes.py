@@ -28,7 +28,9 @@ def _kept(search: Search, runs: np.ndarray) -> tuple[Batch, Scores]:
     """These runs' best ever, where luck has no part in it, then their populations, best first."""
     record, population = search.record, search.optimizer.population(runs)
     individuals = population.pick(population.best_first(), runs)
-    scored = runs[~np.isnan(record.best_score[runs]) & (not search.task.noisy)]
+    scored = runs[
+        ~np.isnan(record.best_score[runs]) & (search.task.objectives == 1 and not search.task.noisy)
+    ]
     if not len(scored):
         return individuals
     best = Scores(record.best_score[scored], record.best_violation[scored])

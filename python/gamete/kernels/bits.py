@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gamete.kernels.arguments import Compute, as_rows, backend_of, bit_layout, explain, table
 from gamete.spaces.numeric import read_bounds
 from gamete.support.checks import flag, numeric_array
 
 
-def decode(bits: Any, bounds: Any, gray: bool = False, **compute: Unpack[Compute]) -> np.ndarray:
+def decode(
+    bits: ArrayLike, bounds: ArrayLike, gray: bool = False, **compute: Unpack[Compute]
+) -> np.ndarray:
     """Rows of variables * length bits, most significant first, as rows of float64 variables."""
     backend, rows = backend_of(**compute), table("bits", bits)
     low, high = read_bounds(bounds)
@@ -29,7 +32,7 @@ def decode(bits: Any, bounds: Any, gray: bool = False, **compute: Unpack[Compute
     ).decode(packed, np.arange(len(packed)))
 
 
-def hamming(genomes: Any, target: Any, **compute: Unpack[Compute]) -> np.ndarray:
+def hamming(genomes: ArrayLike, target: ArrayLike, **compute: Unpack[Compute]) -> np.ndarray:
     """The number of bits in which each row differs from `target`."""
     backend, rows, wanted = (
         backend_of(**compute),

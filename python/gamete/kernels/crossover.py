@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gamete.backends.layout import Layout
 from gamete.kernels.arguments import (
@@ -74,41 +75,52 @@ def _exchange(operator: crossover.Crossover, first: Any, second: Any, options: S
     return left.view(a.dtype), right.view(a.dtype)
 
 
-def one_point(first: Any, second: Any, *, rate: float = 1.0, **options: Unpack[Seeded]) -> Children:
+def one_point(
+    first: ArrayLike, second: ArrayLike, *, rate: float = 1.0, **options: Unpack[Seeded]
+) -> Children:
+    """Two children of each pair of rows, which exchange every gene after a cut."""
     return _exchange(crossover.OnePoint(rate), first, second, options)
 
 
-def two_point(first: Any, second: Any, *, rate: float = 1.0, **options: Unpack[Seeded]) -> Children:
+def two_point(
+    first: ArrayLike, second: ArrayLike, *, rate: float = 1.0, **options: Unpack[Seeded]
+) -> Children:
+    """Two children of each pair of rows, which exchange the genes between two cuts."""
     return _exchange(crossover.TwoPoint(rate), first, second, options)
 
 
-def uniform(first: Any, second: Any, *, rate: float = 1.0, **options: Unpack[Seeded]) -> Children:
+def uniform(
+    first: ArrayLike, second: ArrayLike, *, rate: float = 1.0, **options: Unpack[Seeded]
+) -> Children:
+    """Two children of each pair of rows, which exchange each gene with probability 1/2."""
     return _exchange(crossover.Uniform(rate), first, second, options)
 
 
 def sbx(
-    first: Any,
-    second: Any,
-    bounds: Any,
+    first: ArrayLike,
+    second: ArrayLike,
+    bounds: ArrayLike,
     *,
     eta: float = 15.0,
     rate: float = 1.0,
     **options: Unpack[Seeded],
 ) -> Children:
+    """Two children of each pair of rows, by simulated binary crossover."""
     return _cross(
         crossover.SBX(eta, rate), lambda rows: bounded_layout(rows, bounds), first, second, options
     )
 
 
 def blend(
-    first: Any,
-    second: Any,
-    bounds: Any,
+    first: ArrayLike,
+    second: ArrayLike,
+    bounds: ArrayLike,
     *,
     alpha: float = 0.5,
     rate: float = 1.0,
     **options: Unpack[Seeded],
 ) -> Children:
+    """Two children of each pair of rows, uniform over the parents' widened interval."""
     return _cross(
         crossover.Blend(alpha, rate),
         lambda rows: bounded_layout(rows, bounds),
@@ -119,9 +131,9 @@ def blend(
 
 
 def differential(
-    first: Any,
-    second: Any,
-    bounds: Any,
+    first: ArrayLike,
+    second: ArrayLike,
+    bounds: ArrayLike,
     *,
     weight: float | tuple[float, float] = (0.5, 1.0),
     gene_rate: float = 0.9,
@@ -135,23 +147,29 @@ def differential(
     return _cross(operator, lambda rows: bounded_layout(rows, bounds), first, second, options)[0]
 
 
-def order(first: Any, second: Any, *, rate: float = 1.0, **options: Unpack[Seeded]) -> Children:
+def order(
+    first: ArrayLike, second: ArrayLike, *, rate: float = 1.0, **options: Unpack[Seeded]
+) -> Children:
+    """Two children of each pair of permutations: a segment kept, the rest in the mate's order."""
     return _cross(crossover.Order(rate), order_layout, first, second, options)
 
 
 def partially_mapped(
-    first: Any, second: Any, *, rate: float = 1.0, **options: Unpack[Seeded]
+    first: ArrayLike, second: ArrayLike, *, rate: float = 1.0, **options: Unpack[Seeded]
 ) -> Children:
+    """Two children of each pair of permutations, by partially mapped crossover."""
     return _cross(crossover.PartiallyMapped(rate), order_layout, first, second, options)
 
 
 def edge_recombination(
-    first: Any, second: Any, *, rate: float = 1.0, **options: Unpack[Seeded]
+    first: ArrayLike, second: ArrayLike, *, rate: float = 1.0, **options: Unpack[Seeded]
 ) -> Children:
+    """Two children of each pair of permutations, built from the parents' edges."""
     return _cross(crossover.EdgeRecombination(rate), order_layout, first, second, options)
 
 
 def inver_over(
-    first: Any, second: Any, *, rate: float = 1.0, **options: Unpack[Seeded]
+    first: ArrayLike, second: ArrayLike, *, rate: float = 1.0, **options: Unpack[Seeded]
 ) -> Children:
+    """Two children of each pair of permutations, by inversions that bring in the mate's edges."""
     return _cross(crossover.InverOver(rate), order_layout, first, second, options)

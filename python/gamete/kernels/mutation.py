@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gamete.backends.layout import Layout
 from gamete.kernels.arguments import (
@@ -41,7 +42,7 @@ def _mutate(
 
 
 def bit_flip(
-    genomes: Any,
+    genomes: ArrayLike,
     rate: float | None = None,
     *,
     per_child: int | None = None,
@@ -49,63 +50,72 @@ def bit_flip(
     per_population: int | None = None,
     **options: Unpack[Seeded],
 ) -> np.ndarray:
+    """Copies of the rows with bits flipped: at a rate, or by a count per child or in all."""
     operator = mutation.BitFlip(
         rate, per_child=per_child, children=children, per_population=per_population
     )
     return _mutate(operator, bit_layout, genomes, options)
 
 
-def bit_swap(genomes: Any, rate: float = 1.0, **options: Unpack[Seeded]) -> np.ndarray:
+def bit_swap(genomes: ArrayLike, rate: float = 1.0, **options: Unpack[Seeded]) -> np.ndarray:
+    """Copies of the rows, in a share `rate` of which a one and a zero change places."""
     return _mutate(mutation.BitSwap(rate), bit_layout, genomes, options)
 
 
 def random_reset(
-    genomes: Any, alphabet: int, rate: float | None = None, **options: Unpack[Seeded]
+    genomes: ArrayLike, alphabet: int, rate: float | None = None, **options: Unpack[Seeded]
 ) -> np.ndarray:
+    """Copies of the rows, with each symbol changed to another with probability `rate`."""
     return _mutate(
         mutation.RandomReset(rate), lambda rows: symbol_layout(rows, alphabet), genomes, options
     )
 
 
 def polynomial(
-    genomes: Any,
-    bounds: Any,
+    genomes: ArrayLike,
+    bounds: ArrayLike,
     rate: float | None = None,
     *,
     eta: float = 20.0,
     **options: Unpack[Seeded],
 ) -> np.ndarray:
+    """Copies of the rows, with each gene moved by a polynomial step with probability `rate`."""
     return _mutate(
         mutation.Polynomial(eta, rate), lambda rows: bounded_layout(rows, bounds), genomes, options
     )
 
 
 def gaussian(
-    genomes: Any,
-    bounds: Any,
+    genomes: ArrayLike,
+    bounds: ArrayLike,
     rate: float | None = None,
     *,
     sigma: float = 0.1,
     **options: Unpack[Seeded],
 ) -> np.ndarray:
+    """Copies of the rows, with each gene moved by a normal step with probability `rate`."""
     return _mutate(
         mutation.Gaussian(sigma, rate), lambda rows: bounded_layout(rows, bounds), genomes, options
     )
 
 
-def swap(genomes: Any, rate: float = 1.0, **options: Unpack[Seeded]) -> np.ndarray:
+def swap(genomes: ArrayLike, rate: float = 1.0, **options: Unpack[Seeded]) -> np.ndarray:
+    """Copies of the permutations, in a share `rate` of which two items change places."""
     return _mutate(mutation.Swap(rate), order_layout, genomes, options)
 
 
 def insertion(
-    genomes: Any, rate: float = 1.0, *, longest: int = 1, **options: Unpack[Seeded]
+    genomes: ArrayLike, rate: float = 1.0, *, longest: int = 1, **options: Unpack[Seeded]
 ) -> np.ndarray:
+    """Copies of the permutations, in a share `rate` of which a block of items moves."""
     return _mutate(mutation.Insertion(rate, longest=longest), order_layout, genomes, options)
 
 
-def inversion(genomes: Any, rate: float = 1.0, **options: Unpack[Seeded]) -> np.ndarray:
+def inversion(genomes: ArrayLike, rate: float = 1.0, **options: Unpack[Seeded]) -> np.ndarray:
+    """Copies of the permutations, in a share `rate` of which a segment is reversed."""
     return _mutate(mutation.Inversion(rate), order_layout, genomes, options)
 
 
-def scramble(genomes: Any, rate: float = 1.0, **options: Unpack[Seeded]) -> np.ndarray:
+def scramble(genomes: ArrayLike, rate: float = 1.0, **options: Unpack[Seeded]) -> np.ndarray:
+    """Copies of the permutations, in a share `rate` of which a segment is shuffled."""
     return _mutate(mutation.Scramble(rate), order_layout, genomes, options)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gamete.backends.costs import LARGEST, costs_of
 from gamete.evaluation.answers import constraints_of, violations_of
@@ -23,7 +24,11 @@ def _costs(scores: Any, maximize: bool) -> tuple[np.ndarray, np.ndarray]:
 
 
 def non_dominated_sort(
-    scores: Any, constraints: Any = None, *, direction: str = "minimize", **compute: Unpack[Compute]
+    scores: ArrayLike,
+    constraints: ArrayLike | None = None,
+    *,
+    direction: str = "minimize",
+    **compute: Unpack[Compute],
 ) -> np.ndarray:
     """Each row's front; 0 is the non-dominated set.
 
@@ -41,7 +46,9 @@ def non_dominated_sort(
     return backend.fronts(costs, np.where(failed, np.inf, violations))
 
 
-def crowding_distance(scores: Any, fronts: Any = None, **compute: Unpack[Compute]) -> np.ndarray:
+def crowding_distance(
+    scores: ArrayLike, fronts: ArrayLike | None = None, **compute: Unpack[Compute]
+) -> np.ndarray:
     """Each row's room within its front, infinite at the ends. Without `fronts`, all are in one."""
     backend, costs = backend_of(**compute), _costs(scores, False)[0]
     levels = np.zeros(len(costs), np.int64) if fronts is None else numeric_array("fronts", fronts)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gamete.kernels.arguments import Seeded, seeded
 from gamete.operators import selection
@@ -35,42 +36,55 @@ def _select(
 
 
 def tournament(
-    scores: Any, count: int | None = None, *, size: int = 3, **options: Unpack[Directed]
+    scores: ArrayLike, count: int | None = None, *, size: int = 3, **options: Unpack[Directed]
 ) -> np.ndarray:
+    """The indices of `count` parents, each the best of `size` drawn with replacement."""
     return _select(selection.Tournament(size), scores, count, **options)
 
 
 def roulette(
-    scores: Any,
+    scores: ArrayLike,
     count: int | None = None,
     *,
     squared: bool = False,
     offset: float | None = None,
     **options: Unpack[Directed],
 ) -> np.ndarray:
+    """The indices of `count` parents, each drawn in proportion to its weight."""
     return _select(selection.Roulette(squared=squared, offset=offset), scores, count, **options)
 
 
 def stochastic_universal(
-    scores: Any,
+    scores: ArrayLike,
     count: int | None = None,
     *,
     squared: bool = False,
     offset: float | None = None,
     **options: Unpack[Directed],
 ) -> np.ndarray:
+    """The indices of `count` parents, by roulette's weights under evenly spaced pointers."""
     return _select(
         selection.StochasticUniversal(squared=squared, offset=offset), scores, count, **options
     )
 
 
 def linear_rank(
-    scores: Any, count: int | None = None, *, pressure: float = 2.0, **options: Unpack[Directed]
+    scores: ArrayLike,
+    count: int | None = None,
+    *,
+    pressure: float = 2.0,
+    **options: Unpack[Directed],
 ) -> np.ndarray:
+    """The indices of `count` parents, by weights that fall evenly with rank."""
     return _select(selection.LinearRank(pressure), scores, count, **options)
 
 
 def truncation(
-    scores: Any, count: int | None = None, *, fraction: float = 0.5, **options: Unpack[Directed]
+    scores: ArrayLike,
+    count: int | None = None,
+    *,
+    fraction: float = 0.5,
+    **options: Unpack[Directed],
 ) -> np.ndarray:
+    """The indices of `count` parents, drawn evenly among the best `fraction`."""
     return _select(selection.Truncation(fraction), scores, count, **options)

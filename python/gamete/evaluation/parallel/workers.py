@@ -108,7 +108,8 @@ class Workers(Pool):
         self._failed_starts = 0
 
     def submit(self, calls: dict[int, bytes]) -> None:
-        self._queue.extend(calls.items())
+        # A lone call is mostly a second try, whose outcome may make the others needless.
+        (self._queue.extendleft if len(calls) == 1 else self._queue.extend)(calls.items())
         self._hand_out()
 
     def _hand_out(self) -> None:
