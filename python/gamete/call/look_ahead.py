@@ -58,7 +58,7 @@ def _evolve_island(
     seconds: float,
     constraints: tuple[bool, int],
 ) -> Reply:
-    """On a worker: goes on from an island's state. Returns its evaluations, and the next generation."""
+    """On a worker: goes on from an island's state. Gives its evaluations and next generation."""
     assert contents.island
     assert contents.island.islands
     setup = contents.island.changed(
@@ -80,7 +80,7 @@ def _evolve_island(
             scores = evaluate(batch, None)
             keep(batch, scores)
             search.tell(scores)
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, KeyboardInterrupt) as error:
         return Reply((made.entries(), 0), as_error(error))
     return Reply((made.entries(), int(search.record.generation[0])))
 

@@ -94,9 +94,11 @@ def run_remotely(
 
 
 def _run_asynchronously(search: Search, dispatcher: Dispatcher, distributor: Distributor) -> None:
+    arrivals: Arrivals = []
+
     def take_in() -> None:
-        while distributor.arrived:
-            ids, scores = distributor.arrived.pop(0)
+        while arrivals:
+            ids, scores = arrivals.pop(0)
             dispatcher.tell(ids.tolist(), scores)
 
     setup, at_once = search.setup, (Reason.TARGET, Reason.CALLBACK, Reason.SECONDS)
@@ -108,7 +110,7 @@ def _run_asynchronously(search: Search, dispatcher: Dispatcher, distributor: Dis
                 else distributor.pool.size
             )
             ids, batch = dispatcher.take(max(0, width - len(dispatcher.out)))
-            distributor.send(Chunk(ids[[k]], batch.take([k])) for k in range(batch.count))
+            distributor.send(Chunk(ids[[k]], batch.take([k]), arrivals) for k in range(batch.count))
             if not dispatcher.out:
                 break
             if not np.isin(search.stopper.reasons, at_once).all():

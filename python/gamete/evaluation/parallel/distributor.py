@@ -28,9 +28,13 @@ class OutOfTime(Exception):
     """The deadline passed while evaluations were out."""
 
 
+Arrivals = list[tuple[np.ndarray, Scores]]
+
+
 class Chunk(NamedTuple):
     places: np.ndarray  # In the batch, or the ids of an asynchronous search.
     batch: Batch
+    arrivals: Arrivals  # Where its places and scores go.
     attempts: int = 1
 
 
@@ -63,7 +67,6 @@ class Distributor:
         self._vectorized, self._singly = vectorized, singly
         self.tickets = itertools.count()
         self.out: dict[int, Chunk] = {}
-        self.arrived: list[tuple[np.ndarray, Scores]] = []
         self.deadline = math.inf
         # In overtime, which is for the final check, only a long silence ends the wait.
         self.overtime = False
@@ -71,22 +74,26 @@ class Distributor:
         self._slowest, self._last_reply = 0.0, time.monotonic()
 
     def __call__(self, batch: Batch, salvage: Salvage | None) -> Scores:
-        self.arrived, self._last_reply = [], time.monotonic()
-        unsent = np.arange(batch.count)
+        self._last_reply, unsent = time.monotonic(), np.arange(batch.count)
+        arrivals: Arrivals = []
+        counted = scored = 0
         try:
-            while len(unsent) or self.out:
-                if len(unsent) and (self.seconds_each is not None or not self.out):
+            while scored < batch.count:
+                if len(unsent) and (
+                    self.seconds_each is not None or scored + len(unsent) == batch.count
+                ):
                     chunks, unsent = self._cut(unsent)
-                    self.send(Chunk(places, batch.take(places)) for places in chunks)
+                    self.send(Chunk(places, batch.take(places), arrivals) for places in chunks)
                 self.receive()
+                scored += sum(len(places) for places, _ in arrivals[counted:])
+                counted = len(arrivals)
         except BaseException as error:
             self.wind_down(salvage is not None and not isinstance(error, OutOfTime))
-            for places, scores in (
-                sorted(self.arrived, key=lambda part: part[0][0]) if salvage else ()
-            ):
-                salvage(batch.take(places), scores)  # type: ignore[misc]
+            if salvage and arrivals:
+                places = np.sort(np.concatenate([places for places, _ in arrivals]))
+                salvage(batch.take(places), Scores.arrange(arrivals))
             raise
-        return Scores.arrange(self.arrived)
+        return Scores.arrange(arrivals)
 
     def _cut(self, places: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """Chunks to send now, and what must wait until an evaluation's cost is known."""
@@ -121,7 +128,7 @@ class Distributor:
         return replies
 
     def receive(self) -> None:
-        """Adds to `arrived` what has come back. It raises the first error, after taking in all."""
+        """Takes what has come back. It raises the first error, after taking in all."""
         errors = [self._take(ticket, reply) for ticket, reply in self.wait()]
         for error in filter(None, errors):
             raise error
@@ -133,7 +140,7 @@ class Distributor:
             return self._recover(chunk, reply)
         scores, seconds = reply.value or (None, 0)
         if scores is not None:
-            self.arrived.append((chunk.places[: len(scores.values)], scores))
+            chunk.arrivals.append((chunk.places[: len(scores.values)], scores))
             each = seconds / len(scores.values)
             self._slowest = max(self._slowest, seconds)
             self.seconds_each = 0.7 * (self.seconds_each or each) + 0.3 * each
@@ -145,9 +152,12 @@ class Distributor:
         """A death may be no genome's fault, and it is certainly not the fault of all in a chunk."""
         tolerant, count = bool(self._functions.tolerated), chunk.batch.count
         if count > 1:
-            self.send(Chunk(chunk.places[[k]], chunk.batch.take([k]), 2) for k in range(count))
+            self.send(
+                Chunk(chunk.places[[k]], chunk.batch.take([k]), chunk.arrivals, 2)
+                for k in range(count)
+            )
         elif tolerant:
-            self.arrived.append(
+            chunk.arrivals.append(
                 (chunk.places, self._functions.reading.of_each([Failure(lost.text)]))
             )
         elif lost.timed_out:
@@ -162,7 +172,7 @@ class Distributor:
         return None
 
     def wind_down(self, patient: bool) -> None:
-        """Gives up what is out. If `patient`, what ends within a moment still joins `arrived`."""
+        """Gives up what is out. If `patient`, what ends within a moment still arrives."""
         with contextlib.suppress(Exception):
             for ticket in self.pool.withdraw():
                 self.out.pop(ticket, None)
