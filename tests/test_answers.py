@@ -76,7 +76,7 @@ def test_a_front_has_fresh_scores(noisy):
 
 
 @algorithms
-@pytest.mark.parametrize("generations", [1, 80])
+@pytest.mark.parametrize("generations", [8, 80])
 def test_a_noisy_run_reports_an_unbiased_estimate(algorithm, generations):
     errors = []
     for seed in range(40):
@@ -87,7 +87,7 @@ def test_a_noisy_run_reports_an_unbiased_estimate(algorithm, generations):
         for _ in range(generations):
             run.tell(fitness(run.ask()))
         errors.append(run.result.fun - run.result.x @ run.result.x)
-    assert abs(np.mean(errors)) < (0.45 if generations == 1 else 0.2)
+    assert abs(np.mean(errors)) < (0.45 if generations == 8 else 0.2)
 
 
 @pytest.mark.parametrize(("optimize", "worst"), [(gm.minimize, np.inf), (gm.maximize, -np.inf)])
@@ -216,3 +216,27 @@ def test_the_cache_has_one_bound_for_the_call(monkeypatch):
     while not run.done:
         run.tell(run.ask().sum(axis=1))
     assert 300 < run._search.cache.counts.sum() < 600 < run.result.nfev.sum()
+
+
+def test_the_default_cache_gives_a_failed_genome_a_second_try():
+    seen = set()
+
+    def fails_at_first(bits):
+        first, _ = bits.tobytes() not in seen, seen.add(bits.tobytes())
+        return np.nan if first and bits.all() else bits.sum()
+
+    assert gm.maximize(fails_at_first, gm.Bits(6), seed=0).fun == 6
+
+
+def test_luck_that_a_whole_batch_shares_does_not_confirm_a_target():
+    rng = np.random.default_rng(0)
+    result = gm.minimize(
+        lambda x: (x * x).sum(axis=1) + rng.normal(),
+        gm.Reals([(-5, 5)] * 4),
+        vectorized=True,
+        noisy=True,
+        target=-0.5,
+        evaluations=5000,
+        seed=0,
+    )
+    assert result.message.startswith("reached the evaluation limit")

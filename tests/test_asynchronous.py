@@ -138,3 +138,13 @@ def test_one_slow_evaluation_holds_up_no_other(tmp_path):
         assert (result.nfev, result.fun) == (len(fitness.scores), min(fitness.scores))
         later = gm.minimize(lambda x: x @ x, SPACE, asynchronous=True, target=1e-9, **options)
     assert (result.nfev, later.message) == (500, "reached the target")
+
+
+def test_a_noisy_run_that_takes_genomes_confirms_its_target():
+    rng = np.random.default_rng(0)
+    run = gm.Run(gm.Reals([(-5, 5)] * 4), noisy=True, target=3, evaluations=3000, seed=0)
+    while not run.done:
+        ids, x = run.take(8)
+        run.tell((x * x).sum(axis=1) + rng.normal(size=len(x)), ids=ids)
+    assert run.result.message == "reached the target"
+    assert run.result.fun == pytest.approx(run.result.x @ run.result.x, abs=1)

@@ -1,6 +1,7 @@
 """A checkpoint loses no work, and never passes off an old problem's answer as a new one's."""
 
 import errno
+import functools
 import itertools
 import os
 import signal
@@ -222,3 +223,63 @@ def test_a_run_keeps_a_checkpoint_and_obeys_stop_rules(path):
     assert (run.result.nfev, run.result.fun) == (200, whole.fun)
     with pytest.raises(RuntimeError, match="evaluation limit"):
         run.ask()
+
+
+@pytest.mark.parametrize("always", [True, False], ids=["always", "only where violated"])
+def test_constraints_from_a_score_resume_after_an_early_error(tmp_path, always):
+    calls, space = [], gm.Reals([(-5, 5)] * 4)
+
+    def fitness(x):
+        calls.append(x)
+        if len(calls) == (4 if always else 400):
+            raise KeyError
+        return gm.Score(x @ x, constraints=[x[0] - 3]) if always or x[0] > 3 else x @ x
+
+    options = {"seed": 0, "evaluations": 900, "checkpoint": tmp_path / "a", "resume": True}
+    with pytest.raises(KeyError):
+        gm.minimize(fitness, space, **options)
+    assert gm.minimize(fitness, space, **options).fun < 0.01
+
+
+@pytest.mark.filterwarnings("ignore:the fitness has changed")
+@pytest.mark.parametrize("kind", ["precondition", "failure"])
+def test_a_boundary_that_moves_a_little_reopens_a_used_up_space(tmp_path, kind):
+    for limit in (50, 52):
+        result = gm.maximize(
+            lambda x, limit=limit: np.nan if x[0] > limit else float(x[0]),
+            gm.Integers([(0, 100)]),
+            preconditions=(lambda x, limit=limit: x[0] - limit) if kind == "precondition" else None,
+            checkpoint=tmp_path / "a",
+            resume=True,
+            seed=0,
+        )
+        assert result.fun == limit
+
+
+def test_a_confirmed_noisy_target_stays_met(tmp_path):
+    rng, space = np.random.default_rng(0), gm.Reals([(-5, 5)] * 4)
+    options = {"noisy": True, "target": 2, "checkpoint": tmp_path / "a", "resume": True, "seed": 0}
+    first, again = (gm.minimize(lambda x: x @ x + rng.normal(), space, **options) for _ in "12")
+    assert first.success
+    assert (again.nfev, again.fun) == (first.nfev, first.fun)
+
+
+@pytest.mark.parametrize("asynchronous", [True, False])
+def test_no_evaluation_is_repeated_when_the_way_of_running_changes(tmp_path, asynchronous):
+    seen, initial = [], np.random.default_rng(0).random((60, 4))
+
+    def fitness(x):
+        seen.append(x.tobytes())
+        if len(seen) == 60:
+            raise KeyError
+        return x @ x
+
+    options = {"initial": initial, "evaluations": 200, "checkpoint": tmp_path / "a", "resume": True}
+    with ThreadPoolExecutor(1) as pool:
+        call = functools.partial(
+            gm.minimize, fitness, gm.Reals([(0, 1)] * 4), algorithm=gm.GA(), executor=pool
+        )
+        with pytest.raises(KeyError):
+            call(asynchronous=asynchronous, seed=0, **options)
+        assert call(asynchronous=not asynchronous, **options).nit > 5
+    assert len(seen) - len(set(seen)) < 12  # The checks of the fitness and of the answer.

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, Never, ParamSpec, P
 
 from gamete.algorithms.base import Algorithm
 from gamete.algorithms.islands import Islands
-from gamete.options import LIMITS, Options
+from gamete.budget import LIMITS
+from gamete.options import Options
 from gamete.problem import Problem
 from gamete.result import Result
 from gamete.spaces import Space

@@ -12,11 +12,12 @@ from gamete.batches import REJECTED, Batch, Scores
 from gamete.evaluation.cache import Cache
 from gamete.evaluation.kernel import Evaluate
 from gamete.evaluation.ledger import Ledger
-from gamete.evaluation.sheet import Sheet
+from gamete.evaluation.sheet import ScoreSheet
 from gamete.options import Setup
 from gamete.record import MOST_HISTORIES, Record
 from gamete.stopping import REJECTION_LIMIT, Reason, Stopper
 from gamete.support.interrupts import this_thread
+from gamete.support.values import Value
 
 
 class Search:
@@ -34,17 +35,21 @@ class Search:
         )
         self.stopper = Stopper(setup.rules, self.record)
         words, objectives = setup.space.layout.words, setup.objectives.count
-        self.cache = Cache(len(runs), words, objectives) if setup.cache else None
+        self.cache = None
+        if setup.cache:
+            retries = setup.options["cache"] is None
+            self.cache = Cache(len(runs), words, objectives, retries)
         # Evaluations of generations that are not whole yet. None is paid for twice.
         self.finished = Ledger()
         # Called after each generation: the callback, the progress bar, the checkpoint, the clock.
         self.observers: list[Callable[[Search], None]] = []
-        # Whatever else a checkpoint must keep, by name. Each has a `save`.
-        self.attachments: dict[str, Any] = {}
+        # Whatever else a checkpoint must keep, by name. Each gives its arrays when called.
+        self.attachments: dict[str, Callable[[], Any]] = {}
         self.constrained, self.constraints = self.task.constrained, self.task.constraints
         self.hold = this_thread.hold  # That of the thread that calls `ask` and `tell`.
-        self._sheet: Sheet | None = None
+        self._sheet: ScoreSheet | None = None
         self._over_budget: np.ndarray | None = None
+        self._guards_scores = not isinstance(setup.method, Value)  # The algorithm is the user's.
         self._evaluates_all = not (self.cache or setup.preconditions)
 
     def run(self, evaluate: Evaluate) -> None:
@@ -55,11 +60,11 @@ class Search:
     def ask(self) -> Batch | None:
         """The next genomes for the fitness, or None once every run has stopped."""
         stopper = self.stopper
-        while stopper.quiet > 0 or len(stopper.review()):
+        while stopper.safe_generations > 0 or len(stopper.review()):
             batch = self._batch = self.optimizer.ask(stopper.running)
             if (
                 self._evaluates_all
-                and 0 < batch.count <= stopper.allowance
+                and 0 < batch.count <= stopper.safe_evaluations
                 and not self.finished.chunks
             ):
                 self._sheet = None
@@ -78,14 +83,16 @@ class Search:
                 return stopper.stop(Reason.EVALUATIONS, self._over_budget)
             scores = self._sheet.completed(scores)
         if self.constrained or scores.violations is not None:
-            scores = self.alike(scores)
+            scores = self.with_all_constraints(scores)
+        if self._guards_scores:
+            scores.values.setflags(write=False)
         hold.active = True  # Ctrl-C waits until the optimizer and the record are in step again.
         try:
             optimizer.tell(batch, scores)
             runs = stopper.running
             reached = self.record.add(batch, scores, runs, optimizer.population(runs))
-            stopper.quiet = 0 if reached else stopper.quiet - 1
-            stopper.allowance -= batch.count
+            stopper.safe_generations = 0 if reached else stopper.safe_generations - 1
+            stopper.safe_evaluations -= batch.count
             if not self._evaluates_all:
                 self.remember(batch, scores)
         finally:
@@ -100,7 +107,7 @@ class Search:
         run cannot pay for it all, only what it can: that ends the run, and the others ask again."""
         sheet = self._sheet = self.look_up(batch)
         self._over_budget = None
-        surely_fits = len(sheet.open) <= self.stopper.allowance
+        surely_fits = len(sheet.open) <= self.stopper.safe_evaluations
         if not surely_fits and (over := self.stopper.over_budget(sheet.missing.runs)):
             self._over_budget, affordable = over
             # A noisy answer comes from the population, which a short generation never joins.
@@ -110,9 +117,9 @@ class Search:
             sheet.fill_from(entries, self.record.generation)
         return sheet.missing
 
-    def look_up(self, batch: Batch) -> Sheet:
+    def look_up(self, batch: Batch) -> ScoreSheet:
         """A sheet with the scores that cost no evaluation."""
-        sheet = Sheet(batch)
+        sheet = ScoreSheet(batch)
         if self.cache:
             self.cache.fill(sheet)
         if self.setup.preconditions and len(sheet.open):
@@ -141,7 +148,7 @@ class Search:
                 Reason.EXHAUSTED, np.flatnonzero(self.cache.counts >= self.setup.genomes)
             )
 
-    def alike(self, scores: Scores) -> Scores:
+    def with_all_constraints(self, scores: Scores) -> Scores:
         """Once a search has met constraints, all its scores have the same number of them."""
         self.constrained = True
         if scores.constraints is not None and not self.constraints:
@@ -149,9 +156,11 @@ class Search:
         return scores.with_constraints(self.constraints)
 
     def up_to_date_record(self) -> Record:
-        """The record, for those who read it between generations."""
+        """The record, for those who read it between generations. A built-in problem whose kernel
+        keeps a record of its own overrides this."""
         return self.record
 
     def salvage(self, batch: Batch, scores: Scores) -> None:
         """Keeps evaluations of the generation that was asked for, in case it is never told."""
+        self.constrained |= scores.violations is not None
         self.finished.add(batch, scores, self.record.generation)

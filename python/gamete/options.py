@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,21 +16,16 @@ from gamete.algorithms.islands import Islands, OnIslands
 from gamete.algorithms.race import Race
 from gamete.backends.keys import seed_key
 from gamete.batches import Batch, Scores
+from gamete.budget import limits_of, stated_population
 from gamete.evaluation.functions import Function, Functions, Salvage
 from gamete.evaluation.kernel import Evaluate, KernelFitness
 from gamete.evaluation.objectives import Objectives
-from gamete.evaluation.reading import TRIAL_COLUMNS, Reading
+from gamete.evaluation.reading import TRIAL_COLUMNS, AnswerReader
 from gamete.evaluation.repair import Repair
-from gamete.evaluation.reserve import evaluations_needed
 from gamete.spaces import Mixed, Space
-from gamete.stopping import NEVER, Rules
 from gamete.support import checks
 
-if TYPE_CHECKING:
-    pass
-
 Options = dict[str, Any]
-LIMITS = ("generations", "evaluations", "seconds", "patience")
 # The cache is on by default for a space with no more genomes than this.
 _SMALL_SPACE = 2**20
 # Up to this many workers are kept busy by the default generations.
@@ -56,7 +51,13 @@ def _check_kinds(options: Options) -> None:
         raise TypeError(
             f"args must be a tuple, such as (data,), not {checks.shown(options['args'])}"
         )
+    if options["asynchronous"] and not uses_workers(options):
+        raise ValueError("asynchronous=True needs workers= or executor=")
     checks.one_of("on_error", options["on_error"], ("raise", "nan"))
+
+
+def uses_workers(options: Options) -> bool:
+    return any(options[name] is not None for name in ("workers", "executor", "timeout"))
 
 
 def checkpoint_path(options: Options) -> str | None:
@@ -122,7 +123,7 @@ class Setup:
         target = options["target"]
         self.target = np.nan if target is None else checks.real("target", target)
         self.target *= self.objectives.signs[0]
-        self.reserve, self.rules = self._rules()
+        self.reserve, self.rules = limits_of(self)
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker loads its own backend, and has no use for what watches the search."""
@@ -147,7 +148,7 @@ class Setup:
 
     def _wrap_functions(self) -> None:
         options, fitness = self.options, self.fitness
-        reading = Reading(
+        reading = AnswerReader(
             self.space, self.objectives, checks.real("tolerance", options["tolerance"], 0)
         )
         shared = reading, self.where, options["vectorized"], tuple(options["args"])
@@ -162,7 +163,8 @@ class Setup:
         self.has_constraints = self.functions.has_constraints
         self.preconditions = None
         if (preconditions := options["preconditions"]) is not None:
-            self.preconditions = Functions(*shared, constraints=preconditions)
+            own = AnswerReader(self.space, self.objectives, 0, "preconditions")
+            self.preconditions = Functions(own, *shared[1:], constraints=preconditions)
         self.declares_constraints = bool(
             self.has_constraints or self.preconditions or options.get("constrained")
         )
@@ -185,70 +187,11 @@ class Setup:
         pays = isinstance(self.space, Mixed) or bool(self.genomes and self.fitness)
         self.cache = wanted and not self.noisy and (cache is not None or pays)
 
-    def _rules(self) -> tuple[int, Rules]:
-        """The evaluations that are set aside for the final check, and the limits of the search."""
-        options, several = self.options, self.objectives.count > 1
-        generations, budget, patience = (
-            NEVER if options[name] is None else min(NEVER, checks.whole(name, options[name], least))
-            for name, least in (("generations", 0), ("evaluations", 1), ("patience", 1))
-        )
-        for name in ("target", "patience"):
-            if several and options[name] is not None:
-                raise ValueError(f"{name} needs a single objective, not {self.objectives.count}")
-        population = self._stated_population()
-        if all(options[name] is None for name in LIMITS) and self.fitness is not None:
-            if not (several or self.noisy):
-                budget = min(max(20_000, 10_000 * self.space.layout.genes), 1_000_000)
-                budget = max(budget, 200 * max(population, self.batch))
-            elif isinstance(self.method, Auto):
-                budget = max(
-                    25_000 * (self.islands.count if self.islands else 1),
-                    250 * self.batch,
-                    2 * population,
-                )
-            else:
-                generations = 250
-        reserve = self._final_check_size(budget)
-        if budget - reserve < max(population, 1):
-            raise ValueError(
-                f"evaluations={budget} cannot pay for the first generation and the final check, "
-                f"which take {max(population, 1) + reserve}"
-            )
-        # One lucky score must not stop a noisy search, so its target is checked apart.
-        target = np.nan if self.noisy else self.target
-        epoch = self.islands.interval if self.islands else 1
-        budget = budget if budget == NEVER else budget - reserve
-        return reserve, Rules(generations, budget, patience, target=target, epoch=epoch)
-
-    def _stated_population(self) -> int:
-        """The genomes of a first generation, as far as the user has chosen their number."""
-        method, count = self.method, self.islands.count if self.islands else 1
-        if isinstance(method, Race):
-            count, method = count * method.rounds[0].populations, method.rounds[0].algorithm
-        stated = getattr(method, "population", None)
-        stated = stated if isinstance(stated, int) else 0
-        if (
-            stated
-            and self.options["batch"] is not None
-            and not self.options["resume"]
-            and stated * count < self.batch
-        ):
-            raise ValueError(f"batch={self.batch} needs a larger population than {stated}")
-        return count * max(stated, 0 if self.initial is None else len(self.initial))
-
-    def _final_check_size(self, budget: int) -> int:
-        exact = isinstance(self.fitness, KernelFitness) and not (
-            self.noisy or self.fitness.is_users
-        )
-        if self.fitness is None or exact:
-            return 0
-        return evaluations_needed(budget, self.noisy, self.objectives.count)
-
     def bytes_per_run(self) -> int:
         """Roughly, in its first generations."""
         layout = self.space.layout
         each = 16 * layout.words + layout.genes * layout.row_type.itemsize + 128
-        return each * max(self._stated_population(), 16)
+        return each * max(stated_population(self), 16)
 
     def task(self, runs: range) -> Task:
         repair: Callable[[Any], Any] | None = self.options["repair"]

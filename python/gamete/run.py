@@ -16,11 +16,10 @@ from gamete.api import DEFAULTS, Function
 from gamete.batches import Batch, Scores
 from gamete.call.asynchronous import Dispatcher
 from gamete.call.call import Call
-from gamete.call.noisy_estimate import NoisyEstimate
 from gamete.call.observers import calling_back, stopping_at
 from gamete.call.outcome import outcome_of
 from gamete.call.report import result_of
-from gamete.evaluation.told import Told
+from gamete.evaluation.told import ToldScores
 from gamete.loop import Search
 from gamete.result import Result
 from gamete.spaces import Space
@@ -32,7 +31,15 @@ from gamete.support.keywords import refuse_unknown
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from gamete.checkpoint.file import Saved
+
+_OF_THE_FITNESS = ("workers", "executor", "timeout", "on_error", "asynchronous")
+
+
+def _refuse(options: Mapping[str, Any]) -> None:
+    for name in options.keys() & _OF_THE_FITNESS:
+        raise TypeError(f"a Run takes no {name}=, since its caller runs the fitness")
+    known = [*(DEFAULTS.keys() - _OF_THE_FITNESS), "direction", "constrained"]
+    refuse_unknown(options, known)
 
 
 class Run:
@@ -98,9 +105,7 @@ class Run:
         **unknown: Never,
     ) -> None:
         given = {name: value for name, value in locals().items() if name in DEFAULTS}
-        for name in unknown.keys() & DEFAULTS:
-            raise TypeError(f"a Run takes no {name}=, since its caller runs the fitness")
-        refuse_unknown(unknown, [*given, "direction", "constrained"])
+        _refuse(unknown)
         options = DEFAULTS | given | {"constrained": flag("constrained", constrained)}
         self._begin(Call(None, space, direction, options))
 
@@ -110,39 +115,27 @@ class Run:
         with contextlib.ExitStack() as on_error:
             on_error.callback(call.close)
             search = self._search = Search(setup, range(setup.runs or 1))
-            self._told = Told(setup.functions, options["constrained"])
-            self._estimate = (
-                NoisyEstimate(search) if setup.noisy and setup.objectives.count == 1 else None
-            )
-            self._dispatcher: Dispatcher | None = None
+            self._told = ToldScores(setup.functions, options["constrained"])
             self._asked: Batch | None = None
-            self._copies: Batch | None = None
             self._shown = self._exhausted = False
+            self._next_id = 0
             if call.saved:
-                self._restore(call.saved)
-            search.observers += filter(
-                None, (self._estimate, call.file, call.progress_bar("best {:.8g}".format, None))
-            )
+                from gamete.checkpoint import resuming
+
+                resuming.restore(call.saved, search)
+                resuming.warn_of_lost_state(call.saved, search)
+                search.stop_used_up()
+            self._retesting = call.retesting(search)
+            self._dispatcher = call.saved_dispatcher(search, still_out=True)
+            bar = call.progress_bar("best {:.8g}".format, None)
+            search.observers += filter(None, (call.file, bar))
             if options["callback"] is not None:
                 search.observers.append(calling_back(options["callback"], self._result_of))
+            self._clock = None
             if options["seconds"] is not None:
-                search.observers.append(stopping_at(time.monotonic() + options["seconds"]))
+                self._clock = stopping_at(time.monotonic() + options["seconds"])
+                search.observers.append(self._clock)
             on_error.pop_all()
-
-    def _restore(self, saved: Saved) -> None:
-        from gamete.checkpoint import resuming
-
-        resuming.restore(saved, self._search)
-        resuming.warn_of_lost_state(saved, self._search)
-        self._search.stop_used_up()
-        with saved.reading():
-            if self._estimate and saved.section("estimate"):
-                self._estimate.restore(saved.section("estimate"))
-            if saved.section("dispatcher"):
-                self._dispatcher = Dispatcher(self._search)
-                self._dispatcher.restore(
-                    resuming.attachment(saved, self._search, "dispatcher"), True
-                )
 
     @property
     def done(self) -> bool:
@@ -161,8 +154,6 @@ class Run:
         if self._asked is None:
             with CaughtSignals() as self._search.hold:
                 self._asked = self._search.ask()
-            if self._asked and self._estimate:
-                self._copies = self._estimate.copies(self._asked)
         return self._asked
 
     def ask(self) -> Any:
@@ -170,16 +161,13 @@ class Run:
         if self._dispatcher:
             if self._dispatcher.out:
                 raise RuntimeError("ask() must wait until every genome from take() has been told")
-            self._dispatcher.flush()
-            self._dispatcher = None
-            del self._search.attachments["dispatcher"]
+            self._dispatcher.hand_back()
+            self._next_id, self._dispatcher = self._dispatcher.next_id, None
         batch, self._exhausted = self._asked or self._upcoming(), False
         if batch is None:
             if (self._search.stopper.reasons != int(Reason.EXHAUSTED)).all():
                 raise RuntimeError(f"the search is done: it {np.ravel(self.result.message)[0]}")
             batch, self._exhausted = self._a_known_genome(), True
-        elif self._copies:
-            batch = Batch.join([batch, self._copies])
         self._shown = True
         return self._read(batch.genomes, batch.rows)
 
@@ -198,8 +186,10 @@ class Run:
         """
         if self._shown:
             raise RuntimeError("take() must wait until the genomes from ask() have been told")
+        if self._clock and self._search.record.evaluations.any():
+            self._clock(self._search)
         self._asked = None
-        self._dispatcher = self._dispatcher or Dispatcher(self._search)
+        self._dispatcher = self._dispatcher or Dispatcher(self._search, self._next_id)
         ids, batch = self._dispatcher.take(whole("count", count, 0, 2**24))
         return ids, self._read(batch.genomes, batch.rows)
 
@@ -216,13 +206,9 @@ class Run:
             raise RuntimeError("tell() needs an ask() before it, or the ids= from take()")
         if self._asked is None:
             return self._tell_known(self._told(self._a_known_genome(), scores, constraints))
-        search, asked, copies = self._search, self._asked, self._copies
-        told = self._told(Batch.join([asked, copies]) if copies else asked, scores, constraints)
+        search, told = self._search, self._told(self._asked, scores, constraints)
         with CaughtSignals() as search.hold:
             self._asked, self._shown = None, False
-            if copies and self._estimate:
-                self._estimate.add(copies, told.take(slice(asked.count, None)))
-                told = told.take(slice(asked.count))
             search.tell(told)
 
     def _tell_known(self, scores: Scores) -> None:
@@ -235,7 +221,7 @@ class Run:
             record.generation[idle] - IDLE_LIMIT, record.last_evaluated[idle]
         )
         stopper.reasons[idle], stopper.running = 0, np.flatnonzero(idle)
-        stopper.quiet = 0
+        stopper.safe_generations = 0
         search.stop_used_up()
 
     def _tell_ids(self, scores: Any, constraints: Any, ids: ArrayLike) -> None:
@@ -258,6 +244,8 @@ class Run:
                 constraints,
             )
             self._dispatcher.tell(numbers, told)
+            if self._call.file:
+                self._call.file(self._search)
 
     @property
     def result(self) -> Result:
@@ -268,8 +256,8 @@ class Run:
 
     def _result_of(self, search: Search) -> Result:
         outcome = outcome_of(search)
-        if self._estimate:
-            self._estimate.report(outcome)
+        if self._retesting:
+            self._retesting.report(outcome)
         if self._exhausted:
             outcome.reasons[outcome.reasons == 0] = Reason.EXHAUSTED
         return result_of(search.setup, [outcome])
@@ -300,7 +288,7 @@ class Run:
         from gamete.support.descriptions import rebuild
 
         saved = Saved(path)
-        refuse_unknown(options, [*DEFAULTS, "direction", "constrained"])
+        _refuse(options)
         names = ("direction", "runs", "objectives", "noisy", "islands")
         options = {name: rebuild(saved.header[name]) for name in names} | options
         defaults = {

@@ -58,40 +58,40 @@ class Rules(NamedTuple):
 
 
 class Stopper:
-    """Says which runs go on. It works out for how many generations, `quiet`, and for how many
-    evaluations, `allowance`, no rule can stop any, and looks again only then. The loop counts both
-    down, and ends the quiet when a run reaches the target."""
+    """Says which runs go on. It works out how many generations and evaluations are safe, in that no
+    rule can stop a run within them, and looks again only then. The loop counts both down, and sets
+    `safe_generations` to 0 when a run reaches the target."""
 
     def __init__(self, rules: Rules, record: Record) -> None:
         self.rules, self._record = rules, record
         self.reasons = np.zeros(len(record.generation), np.uint8)
         self.running = np.arange(len(self.reasons))
-        self.quiet = self.allowance = 0
+        self.safe_generations = self.safe_evaluations = 0
 
     def stop(self, reason: Reason, runs: np.ndarray | None = None) -> None:
         """Stops these runs, or all, unless they have stopped already."""
         runs = self.running if runs is None else runs
         self.reasons[runs[self.reasons[runs] == 0]] = int(reason)
-        self.quiet = 0
+        self.safe_generations = 0
 
     def review(self) -> np.ndarray:
         """The runs that go on: the same array for as long as they are the same runs."""
         record, rules, runs = self._record, self.rules, self.running
         if not len(runs):
             return runs
-        made, quiet = record.generation[runs], NEVER
+        made, safe = record.generation[runs], NEVER
         for reason, left in self._generations_left(runs, made):
             if (least := lowest(left)) <= 0:
                 self.stop(reason, runs[left <= 0])
                 least = int(left.min(where=left > 0, initial=NEVER)) if len(runs) > 1 else 0
-            quiet = min(quiet, least)
+            safe = min(safe, least)
         if highest(stopped := self.reasons[runs]):
             runs = self.running = runs[stopped == 0]
         if len(runs):
             latest = highest(made)
-            self.quiet = min(quiet, max(latest, 128))
-            self.allowance = rules.evaluations - highest(record.evaluations[runs])
-            record.reserve(latest + self.quiet)
+            self.safe_generations = min(safe, max(latest, 128))
+            self.safe_evaluations = rules.evaluations - highest(record.evaluations[runs])
+            record.reserve(latest + self.safe_generations)
         return runs
 
     def _generations_left(
@@ -120,7 +120,7 @@ class Stopper:
         left = self.rules.evaluations - self._record.evaluations
         over = np.bincount(runs, minlength=len(left)) > np.maximum(left, 0)
         if not over.any():
-            self.allowance = int(left[self.running].min())
+            self.safe_evaluations = int(left[self.running].min())
             return None
         theirs = np.flatnonzero(over[runs])
         return np.flatnonzero(over), theirs[places_in_runs(runs[theirs]) < left[runs[theirs]]]

@@ -21,7 +21,7 @@ class Dispatcher:
     """The record takes each result at once. The algorithm learns from them a generation at a time,
     whichever generations they were bred in."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, first_id: int = 0) -> None:
         if not search.optimizer.any_order:
             raise ValueError(
                 f"{search.setup.method!r} cannot take results out of order; "
@@ -32,9 +32,9 @@ class Dispatcher:
         self._waiting = self._nothing()
         self._arrived: list[tuple[Batch, Scores]] = []
         # By run: the genomes that are out, the results not yet learnt from, a generation's size.
-        self._counts = np.zeros((3, search.task.runs), np.int64)
-        self._serial = self._next_id = 0
-        search.attachments["dispatcher"] = self
+        self._sent, self._unlearnt, self._sizes = np.zeros((3, search.task.runs), np.int64)
+        self._serial, self.next_id = 0, first_id
+        search.attachments["dispatcher"] = self.save
 
     def _nothing(self) -> Batch:
         words = self._search.task.space.layout.words
@@ -43,7 +43,7 @@ class Dispatcher:
     def take(self, count: int) -> tuple[np.ndarray, Batch]:
         """Up to `count` more genomes, with their ids. Fewer only near a limit of the search."""
         search, taken, fruitless = self._search, [self._nothing()], 0
-        first_id, out = self._next_id, self._counts[0]
+        first_id, out = self.next_id, self._sent
         while count and fruitless < _FRUITLESS and len(runs := self._with_budget()):
             waiting = self._waiting.take(np.flatnonzero(np.isin(self._waiting.runs, runs)))
             left = search.stopper.rules.evaluations - search.record.evaluations - out
@@ -56,9 +56,9 @@ class Dispatcher:
             with Uninterrupted():
                 taken.append(Batch.join([waiting.take(slice(count))]))
                 self._waiting, count = waiting.take(slice(count, None)), count - taken[-1].count
-                self._send_out(taken[-1], np.arange(taken[-1].count) + self._next_id)
+                self._send_out(taken[-1], np.arange(taken[-1].count) + self.next_id)
         self.has_ended()
-        return np.arange(first_id, self._next_id), Batch.join(taken)
+        return np.arange(first_id, self.next_id), Batch.join(taken)
 
     def has_ended(self) -> bool:
         """Whether no genome is out, and none is to come."""
@@ -71,12 +71,12 @@ class Dispatcher:
 
     def _send_out(self, batch: Batch, ids: np.ndarray) -> None:
         self.out.update({number: batch.take([k]) for k, number in enumerate(ids.tolist())})
-        self._next_id = max(self._next_id, int(ids.max()) + 1)
-        np.add.at(self._counts[0], batch.runs, 1)
+        self.next_id = max(self.next_id, int(ids.max()) + 1)
+        np.add.at(self._sent, batch.runs, 1)
 
     def _with_budget(self) -> np.ndarray:
-        stopper, spent = self._search.stopper, self._search.record.evaluations + self._counts[0]
-        runs = stopper.running if stopper.quiet > 0 else stopper.review()
+        stopper, spent = self._search.stopper, self._search.record.evaluations + self._sent
+        runs = stopper.running if stopper.safe_generations > 0 else stopper.review()
         affording: np.ndarray = runs[spent[runs] < stopper.rules.evaluations]
         return affording
 
@@ -85,8 +85,11 @@ class Dispatcher:
         search = self._search
         batch = Batch.join([search.optimizer.ask_more(runs, self._serial)])
         self._serial += 1
-        self._counts[2, runs] = np.bincount(batch.runs, minlength=search.task.runs)[runs]
+        self._sizes[runs] = np.bincount(batch.runs, minlength=search.task.runs)[runs]
         sheet = search.look_up(batch)
+        if finished := search.finished.drop_before(search.record.generation):
+            sheet.fill_from(finished, search.record.generation)
+            search.finished.chunks.clear()
         self._waiting = sheet.missing
         if search.cache and self.out:
             out = set(keys_of(Batch.join(list(self.out.values()))))
@@ -98,7 +101,7 @@ class Dispatcher:
             fruitful |= bool(search.record.rejections[runs].any())
         # Results that are still out may bring something new, so their runs are not idle.
         if fruitful:
-            self._learn(runs[self._counts[1, runs] >= self._counts[2, runs]], keep_waiting=True)
+            self._learn(runs[self._unlearnt[runs] >= self._sizes[runs]], keep_waiting=True)
         return fruitful
 
     def tell(self, ids: list[int], scores: Scores) -> None:
@@ -107,26 +110,31 @@ class Dispatcher:
             self._enter(batch, scores)
             for number in ids:
                 del self.out[number]
-            np.subtract.at(self._counts[0], batch.runs, 1)
+            np.subtract.at(self._sent, batch.runs, 1)
         runs = np.unique(batch.runs)
         runs = runs[self._search.stopper.reasons[runs] == 0]
-        self._learn(runs[self._counts[1, runs] >= self._counts[2, runs]])
+        self._learn(runs[self._unlearnt[runs] >= self._sizes[runs]])
 
     def _enter(self, batch: Batch, scores: Scores) -> None:
         search = self._search
         if search.constrained or scores.violations is not None:
-            scores = search.alike(scores)
+            scores = search.with_all_constraints(scores)
         with Uninterrupted():
             if search.record.add(batch, scores):
-                search.stopper.quiet = 0
+                search.stopper.safe_generations = 0
             search.remember(batch, scores)
             self._arrived.append((batch, scores))
-            np.add.at(self._counts[1], batch.runs, 1)
+            np.add.at(self._unlearnt, batch.runs, 1)
 
     def flush(self) -> None:
         """Makes a last, short generation of the results that have not been learnt from."""
         reasons = self._search.stopper.reasons
-        self._learn(np.flatnonzero((self._counts[1] > 0) & (reasons != int(Reason.GENERATIONS))))
+        self._learn(np.flatnonzero((self._unlearnt > 0) & (reasons != int(Reason.GENERATIONS))))
+
+    def hand_back(self) -> None:
+        """Leaves the search to whole generations again."""
+        self.flush()
+        del self._search.attachments["dispatcher"]
 
     def _learn(self, runs: np.ndarray, keep_waiting: bool = False) -> None:
         search = self._search
@@ -141,21 +149,21 @@ class Dispatcher:
                 self._arrived = (
                     [] if theirs.all() else [(batch.take(~theirs), scores.take(~theirs))]
                 )
-            self._counts[1, runs] = 0
+            self._unlearnt[runs] = 0
             if (
                 not keep_waiting and self._serial > 1
             ):  # The first generation has the initial genomes.
                 self._waiting = self._waiting.take(~np.isin(self._waiting.runs, runs))
             search.record.reserve(int(search.record.generation.max()) + 1)
             search.record.close(runs, search.optimizer.population(runs))
-            search.stopper.quiet = 0
+            search.stopper.safe_generations = 0
         for observe in search.observers:
             observe(search)
 
     def _joined_arrivals(self) -> tuple[Batch, Scores]:
         batches, scores = zip(*self._arrived)
         joined = Scores.join(scores)
-        return Batch.join(batches), self._search.alike(
+        return Batch.join(batches), self._search.with_all_constraints(
             joined
         ) if self._search.constrained else joined
 
@@ -164,8 +172,8 @@ class Dispatcher:
         objectives = self._search.task.objectives
         out = Batch.join([self._nothing(), *self.out.values()])
         saved: dict[str, Entries | np.ndarray] = {
-            "numbers": np.array([self._serial, self._next_id]),
-            "sizes": self._counts[2],
+            "numbers": np.array([self._serial, self.next_id]),
+            "sizes": self._sizes,
             "out": Entries(
                 out, Scores.failed(out.count, objectives), np.array([*self.out], np.int64)
             ),
@@ -179,8 +187,8 @@ class Dispatcher:
 
     def restore(self, saved: dict[str, Any], still_out: bool) -> None:
         """With `still_out`, ids can be told as before. Otherwise their genomes go out anew."""
-        self._serial, self._next_id = saved["numbers"].tolist()
-        self._counts[2], self._waiting = saved["sizes"], saved["waiting"].batch
+        self._serial, self.next_id = saved["numbers"].tolist()
+        self._sizes, self._waiting = saved["sizes"], saved["waiting"].batch
         out = saved["out"]
         if still_out and out.batch.count:
             self._send_out(out.batch, out.generations)
@@ -188,4 +196,4 @@ class Dispatcher:
             self._waiting = Batch.join([out.batch, self._waiting])
         if "arrived" in saved:
             self._arrived = [saved["arrived"][:2]]
-            np.add.at(self._counts[1], saved["arrived"].batch.runs, 1)
+            np.add.at(self._unlearnt, saved["arrived"].batch.runs, 1)

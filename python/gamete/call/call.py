@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gamete.call.asynchronous import Dispatcher
 from gamete.call.final_check import FinalCheck
-from gamete.call.noisy_target import NoisyTarget
 from gamete.call.observers import ProgressBar, calling_back, stopping_at
 from gamete.call.outcome import Outcome, outcome_of
 from gamete.call.report import result_of
+from gamete.call.retesting import Retesting
 from gamete.evaluation.functions import Function
 from gamete.evaluation.kernel import Evaluate, KernelFitness
 from gamete.loop import Search
-from gamete.options import Options, Setup, checkpoint_path
+from gamete.options import Options, Setup, checkpoint_path, uses_workers
 from gamete.record import MOST_HISTORIES
 from gamete.result import Result
 from gamete.spaces import Space
@@ -70,7 +71,7 @@ class Call:
                 if loaded and self.setup.initial is None:
                     self.setup.initial = loaded.arrays.get("initial")
                 resuming.check_identity(self.saved, self.setup)
-            if any(options[name] is not None for name in ("workers", "executor", "timeout")):
+            if uses_workers(options):
                 from gamete.call.remote import open_distributor
 
                 self._distributor = open_distributor(self.setup)
@@ -163,7 +164,7 @@ class Call:
     ) -> Outcome:
         """Runs a search to its end, within this `share` of the call's time, and checks its answer.
         If it raises, the error has a `.result`."""
-        setup, options = self.setup, self.setup.options
+        options = self.setup.options
         deadline = (
             math.inf if options["seconds"] is None else self._began + options["seconds"] * share
         )
@@ -171,22 +172,21 @@ class Call:
         try:
             if self.saved:
                 self._resume(self.saved, search, evaluate)
-            target = (
-                NoisyTarget(search, evaluate)
-                if setup.noisy and options["target"] is not None
-                else None
-            )
-            search.observers += filter(None, (target, self.file, bar))
+            retesting = self.retesting(search)
+            dispatcher = self.saved_dispatcher(search, still_out=False)
+            if dispatcher and not options["asynchronous"]:
+                dispatcher.hand_back()
+            search.observers += filter(None, (self.file, bar))
             if options["callback"] is not None:
                 search.observers.append(
                     calling_back(options["callback"], lambda now: report(outcome_of(now)))
                 )
             if deadline < math.inf:
                 search.observers.append(stopping_at(deadline))
-            self._run(search, evaluate)
+            self._run(search, evaluate, dispatcher)
             if bar:
                 bar(search, last=True)
-            return self._concluded(search, evaluate, target)
+            return self._concluded(search, evaluate, retesting)
         except BaseException as error:
             search.stopper.reasons[search.stopper.reasons == 0] = Reason.INTERRUPTED
             begun = search.up_to_date_record().generation.all() or search.record.evaluations.all()
@@ -216,6 +216,30 @@ class Call:
                 changes.check_fitness(saved, search, evaluate)
         search.stop_used_up()
 
+    def retesting(self, search: Search) -> Retesting | None:
+        """A noisy search needs it for a target, and a noisy `Run` for its answer too."""
+        setup, always = self.setup, self.setup.fitness is None
+        if not (setup.noisy and setup.objectives.count == 1) or not (
+            always or setup.target == setup.target
+        ):
+            return None
+        retesting = Retesting(search, always)
+        if self.saved and (state := self.saved.section("retests")):
+            with self.saved.reading():
+                retesting.restore(state)
+            retesting.stop_confirmed()
+        return retesting
+
+    def saved_dispatcher(self, search: Search, still_out: bool) -> Dispatcher | None:
+        if not (self.saved and self.saved.section("dispatcher")):
+            return None
+        from gamete.checkpoint.resuming import attachment
+
+        dispatcher = Dispatcher(search)
+        with self.saved.reading():
+            dispatcher.restore(attachment(self.saved, search, "dispatcher"), still_out)
+        return dispatcher
+
     def _until_out_of_time(self, search: Search) -> contextlib.AbstractContextManager[Any]:
         if not self._distributor:
             return contextlib.nullcontext()
@@ -223,12 +247,12 @@ class Call:
 
         return until_out_of_time(search)
 
-    def _run(self, search: Search, evaluate: Evaluate) -> None:
+    def _run(self, search: Search, evaluate: Evaluate, dispatcher: Dispatcher | None) -> None:
         try:
             if self._distributor:
                 from gamete.call.remote import run_remotely
 
-                run_remotely(search, evaluate, self._distributor, self.saved)
+                run_remotely(search, evaluate, self._distributor, dispatcher)
             else:
                 search.run(evaluate)
         finally:
@@ -237,19 +261,21 @@ class Call:
             ):
                 self.file.save(search)
 
-    def _concluded(self, search: Search, evaluate: Evaluate, target: NoisyTarget | None) -> Outcome:
+    def _concluded(
+        self, search: Search, evaluate: Evaluate, retesting: Retesting | None
+    ) -> Outcome:
         outcome = outcome_of(search)
         self._last_error = (
             search.record.last_error and f"; the last error was {search.record.last_error}"
         )
-        if target:
-            target.report(outcome)
+        if retesting:
+            retesting.report(outcome)
         if self._distributor:
             self._distributor.overtime = True
         if self.setup.reserve:
             runs = (
                 np.flatnonzero(outcome.reasons != int(Reason.TARGET))
-                if target
+                if retesting
                 else np.arange(search.task.runs)
             )
             with self._until_out_of_time(search):

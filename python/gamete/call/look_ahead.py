@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,9 +24,6 @@ from gamete.options import Setup
 from gamete.stopping import NEVER, Rules
 from gamete.support.descriptions import describe, holds_code
 
-if TYPE_CHECKING:
-    pass
-
 
 def looks_ahead(setup: Setup) -> bool:
     """An island is bred twice, on its worker and at home, so its breeding must be gamete's own. It
@@ -36,8 +33,9 @@ def looks_ahead(setup: Setup) -> bool:
         options["timeout"] is not None or options["on_error"] == "nan" or options["asynchronous"]
     )
     own_code = options["repair"] is not None or holds_code(describe(setup.method))
+    retested = setup.noisy and options["target"] is not None
     return setup.islands is not None and not (
-        watched or own_code or setup.cache or setup.preconditions
+        retested or watched or own_code or setup.cache or setup.preconditions
     )
 
 

@@ -6,7 +6,6 @@ import contextlib
 import copy
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from gamete.call.asynchronous import Dispatcher
 from gamete.call.look_ahead import Contents, LookAhead, looks_ahead
 from gamete.evaluation.kernel import Evaluate, KernelFitness
 from gamete.evaluation.parallel.distributor import (
+    Arrivals,
     Chunk,
     Distributor,
     OutOfTime,
@@ -23,9 +23,6 @@ from gamete.loop import Search
 from gamete.options import Setup, is_dask_client
 from gamete.stopping import Reason
 from gamete.support.checks import shown
-
-if TYPE_CHECKING:
-    from gamete.checkpoint.file import Saved
 
 
 def open_distributor(setup: Setup) -> Distributor:
@@ -62,7 +59,7 @@ def open_distributor(setup: Setup) -> Distributor:
             f"executor must be a concurrent.futures.Executor or a Dask Client, "
             f"not {shown(executor)}"
         )
-    # A chunk's finished evaluations die with its worker, so with deaths expected there is none.
+    # Where workers may die, each genome is a task of its own, so that a death loses only that one.
     singly = options["timeout"] is not None or (
         bool(functions.tolerated) and not options["vectorized"]
     )
@@ -78,15 +75,11 @@ def until_out_of_time(search: Search) -> Iterator[None]:
 
 
 def run_remotely(
-    search: Search, evaluate: Evaluate, distributor: Distributor, saved: Saved | None
+    search: Search, evaluate: Evaluate, distributor: Distributor, dispatcher: Dispatcher | None
 ) -> None:
+    """`dispatcher` is a checkpoint's."""
     if search.setup.options["asynchronous"]:
-        dispatcher = Dispatcher(search)
-        if saved and saved.section("dispatcher"):
-            from gamete.checkpoint.resuming import attachment
-
-            dispatcher.restore(attachment(saved, search, "dispatcher"), still_out=False)
-        return _run_asynchronously(search, dispatcher, distributor)
+        return _run_asynchronously(search, dispatcher or Dispatcher(search), distributor)
     if looks_ahead(search.setup):
         search.observers.append(LookAhead(distributor))
     with until_out_of_time(search):

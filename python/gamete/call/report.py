@@ -27,6 +27,7 @@ _VERDICTS = (
     "; no genome was evaluated",
 )
 _MET, _MISSED, _INFINITE, _INFEASIBLE, _FAILED, _UNEVALUATED = range(6)
+_BY_RUN = Outcome._fields.index("history")  # The fields before it are arrays by run.
 TEXTS = np.array(
     [[MESSAGES[reason] + verdict for verdict in _VERDICTS] for reason in Reason], object
 )
@@ -45,9 +46,10 @@ def verdicts_of(
 
 def result_of(setup: Setup, outcomes: Sequence[Outcome]) -> Result:
     """A large study comes in several outcomes, each of some runs."""
-    genomes, scores, violations, evaluations, generations, failures, found_by, reasons = (
-        parts[0] if len(parts) == 1 else np.concatenate(parts) for parts in list(zip(*outcomes))[:8]
-    )
+    arrays: Any = outcomes[0][:_BY_RUN]
+    if len(outcomes) > 1:
+        arrays = map(np.concatenate, zip(*(outcome[:_BY_RUN] for outcome in outcomes)))
+    genomes, scores, violations, evaluations, generations, failures, found_by, reasons = arrays
     objectives, read = setup.objectives, setup.space.reader(setup.backend)
     x: Any
     fun: Any
@@ -62,53 +64,37 @@ def result_of(setup: Setup, outcomes: Sequence[Outcome]) -> Result:
         violations = np.array([front.violated.max(initial=0) for _, front in fronts])
         scores = np.array([np.fmin.reduce(f.values.max(axis=1), initial=np.nan) for _, f in fronts])
     verdicts = verdicts_of(scores, violations, evaluations, setup.target)
-    names = outcomes[0].part_names
-    fields: list[Any]
-    if setup.runs is None:
-        verdict, reason = verdicts.item(), reasons.item()
-        fields = [
-            None if verdict == _UNEVALUATED and not violations[0] else x[0],
-            fun[0] if objectives.count > 1 else fun.item(),
-            evaluations.item(),
-            max(generations.item() - 1, 0),
-            verdict == _MET and reason != Reason.INTERRUPTED,
-            TEXTS[reason, verdict],
-            violations.item(),
-            failures.item(),
-            names[min(found_by.item(), len(names) - 1)],
-            extras[0],
-        ]
-    else:
-        success = (verdicts == _MET) & (reasons != int(Reason.INTERRUPTED))
-        fields = [
-            x,
-            fun,
-            evaluations,
-            np.maximum(generations - 1, 0),
-            success,
-            TEXTS[reasons, verdicts],
-        ]
-        fields += [
-            violations,
-            failures,
-            np.array(names, object).take(found_by, mode="clip"),
-            extras,
-        ]
-    tables = {
-        "histories": functools.partial(_histories, objectives, outcomes),
-        "individuals": functools.partial(_individuals, setup, outcomes[0]),
-        "trials": functools.partial(_trials, setup, outcomes),
+    by_run: dict[str, Any] = {
+        "x": x,
+        "fun": fun,
+        "nfev": evaluations,
+        "nit": np.maximum(generations - 1, 0),
+        "success": (verdicts | (reasons == int(Reason.INTERRUPTED))) == 0,
+        "message": TEXTS[reasons, verdicts],
+        "violation": violations,
+        "failures": failures,
+        "found_by": np.array(outcomes[0].part_names, object).take(found_by, mode="clip"),
+        "extras": extras,
     }
-    directions = dict(zip(objectives.columns, objectives.directions))
-    arguments: list[Any] = [
-        *fields,
-        setup.seed,
-        setup.batch,
-        objectives.direction,
-        directions,
-        tables,
-    ]
-    return Result(*arguments)
+    if setup.runs is None:
+        by_run = {
+            name: field.item() if name != "x" and type(field) is np.ndarray else field[0]
+            for name, field in by_run.items()
+        }
+        if verdicts[0] == _UNEVALUATED and not violations[0]:
+            by_run["x"] = None
+    return Result(
+        **by_run,
+        seed=setup.seed,
+        batch=setup.batch,
+        direction=objectives.direction,
+        objectives=dict(zip(objectives.columns, objectives.directions)),
+        _tables={
+            "histories": functools.partial(_histories, objectives, outcomes),
+            "individuals": functools.partial(_individuals, setup, outcomes[0]),
+            "trials": functools.partial(_trials, setup, outcomes),
+        },
+    )
 
 
 def _sorted(setup: Setup, genomes: np.ndarray, scores: Scores) -> tuple[np.ndarray, Scores]:

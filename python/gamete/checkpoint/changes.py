@@ -11,6 +11,7 @@ from gamete.checkpoint.resuming import refuse
 from gamete.evaluation.kernel import Evaluate
 from gamete.evaluation.rounding import have_changed
 from gamete.loop import Search
+from gamete.stopping import IDLE_LIMIT
 from gamete.support.warning import warn_caller
 
 # How often genomes that once had a score may all give NaN, before the fitness counts as broken.
@@ -47,13 +48,16 @@ def _probes(search: Search) -> tuple[Batch, Scores]:
         tables.append(cached)
     if not tables[0][0].count and (entries := search.finished.entries()):
         tables.append(entries[:2])
-    chosen = []
+    # If the space is used up, only a failure that has been mended can bring anything new.
+    idle = (search.record.generation - search.record.last_evaluated).max() > IDLE_LIMIT
+    used_up = search.cache and (idle or search.cache.counts.max() == search.setup.genomes)
+    chosen, failures = [], 256 if used_up else 8 * bool(search.cache)
     for number, (batch, scores) in enumerate(tables):
         failed, violated = np.isnan(scores.first), scores.violated
         infeasible = np.flatnonzero(~failed & (violated > 0))
         places = [_spread(np.flatnonzero(~failed), 2 if number else 4)]
         places.append(_spread(infeasible[violated[infeasible].argsort()], 2 + 2 * number))
-        places.append(_spread(np.flatnonzero(failed), 8 if search.cache else 0))
+        places.append(_spread(np.flatnonzero(failed), failures))
         picked = np.unique(np.concatenate(places))
         chosen.append((batch.take(picked), scores.take(picked)))
     return Batch.join([batch for batch, _ in chosen]), Scores.join(
@@ -91,13 +95,20 @@ def check_fitness(saved: Saved, search: Search, evaluate: Evaluate) -> None:
             f"the fitness gives only NaN for genomes that the checkpoint {saved.path} has scores "
             "for, so the search does not go on, and the file is left as it is"
         )
-    if not np.isnan(fresh.first).all() and search.constrained != (fresh.violations is not None):
-        raise refuse(saved, "constrained", search.constrained, not search.constrained)
+    declared = saved.header.get("declares_constraints", search.constrained)
+    if declared and fresh.violations is None and not np.isnan(fresh.first).all():
+        raise refuse(saved, "constrained", True, False)
+    if fresh.violations is not None and not search.constrained:
+        raise refuse(saved, "constrained", False, True)
     if search.task.noisy:
         return _check_noisy(saved, search, evaluate, batch, kept, fresh)
     count = 0 if fresh.constraints is None else fresh.constraints.shape[1]
     changed = have_changed(fresh, kept, search.record.history, batch.runs) | (rejected & scored)
-    if changed.any() or _cached_constraints_changed(search, batch, fresh):
+    if (
+        changed.any()
+        or _preconditions_changed(search)
+        or _cached_constraints_changed(search, batch, fresh)
+    ):
         warn_caller(
             "the fitness has changed since the checkpoint was saved, so everything kept is being "
             "scored again"
@@ -113,6 +124,17 @@ def check_fitness(saved: Saved, search: Search, evaluate: Evaluate) -> None:
         sound = np.flatnonzero(~np.isnan(cached[1].first))
         search.cache.replace((cached[0].take(sound), cached[1].take(sound)))
         search.record.last_improved[:] = search.record.last_evaluated[:] = search.record.generation
+
+
+def _preconditions_changed(search: Search) -> bool:
+    """They cost little, so every cached genome that they rejected is tried again."""
+    if not (search.setup.preconditions and search.cache and (cached := search.cache.entries())):
+        return False
+    batch, scores = cached
+    rejected = np.isnan(scores.first) & (scores.violated > 0) & (scores.violated < np.inf)
+    return bool(
+        rejected.any() and not search.setup.preconditions(batch.take(rejected)).violated.all()
+    )
 
 
 def _cached_constraints_changed(search: Search, batch: Batch, fresh: Scores) -> bool:
@@ -160,7 +182,7 @@ def _score_again(search: Search, evaluate: Evaluate) -> None:
     record.forget_best()
     if batch.count:
         scores = _fresh(search, evaluate, batch)
-        scores = search.alike(scores) if search.constrained else scores
+        scores = search.with_all_constraints(scores) if search.constrained else scores
         scores.sources = np.full(batch.count, CACHED, np.uint8)
         record.add(batch, scores)
         order = np.lexsort((scores.first, scores.violated, np.isnan(scores.first), batch.runs))

@@ -79,9 +79,10 @@ def _contents(search: Search) -> Columns:
         "history": record.history[: record.generation.max()],
         "initial": setup.initial,
         "cache": cached and Entries(*cached, 0 * cached[0].runs),
+        "failed_once": search.cache and search.cache.first_failures(),
         "finished": search.finished.drop_before(record.generation),
         "trials": record.trials and record.trials.entries(),
-        **{name: attachment.save() for name, attachment in search.attachments.items()},
+        **{name: attachment() for name, attachment in search.attachments.items()},
     }
 
     def flattened(name: str, value: Any) -> Columns:
@@ -190,6 +191,7 @@ class CheckpointFile:
             "gamete_checkpoint": FORMAT,
             **self._identity,
             "constrained": search.constrained or search.setup.declares_constraints,
+            "declares_constraints": search.setup.declares_constraints,
             "constraints": search.constraints,
             "preconditions": search.setup.preconditions is not None,
             "keep_trials": search.record.trials is not None,

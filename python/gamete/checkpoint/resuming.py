@@ -75,7 +75,7 @@ def entries_in(saved: Saved, search: Search, name: str) -> Entries | None:
 
 
 def attachment(saved: Saved, search: Search, name: str) -> dict[str, Any]:
-    """What an attachment's `save` gave."""
+    """What an attachment gave."""
     section = saved.section(name)
     tables = {key.split(".")[0] for key in section if "." in key}
     return section | {table: entries_in(saved, search, f"{name}.{table}") for table in tables}
@@ -105,6 +105,8 @@ def restore(saved: Saved, search: Search) -> None:
         _restore_optimizer(saved, search, population)
     if search.cache and (cached := entries_in(saved, search, "cache")):
         search.cache.replace(cached[:2])
+    if search.cache and search.cache.failed_once is not None:
+        search.cache.failed_once.update(row.tobytes() for row in arrays.get("failed_once", ()))
     for ledger, name in ((search.finished, "finished"), (record.trials, "trials")):
         if ledger and (entries := entries_in(saved, search, name)):
             ledger.chunks = [entries]
@@ -120,7 +122,9 @@ def _restore_optimizer(saved: Saved, search: Search, population: Population) -> 
         return optimizer.restore(state)
     batch, scores = population.pick(population.best_first(), np.arange(search.task.runs))
     if batch.count:
-        optimizer.adopt(batch, search.alike(scores) if search.constrained else scores)
+        optimizer.adopt(
+            batch, search.with_all_constraints(scores) if search.constrained else scores
+        )
 
 
 def warn_of_lost_state(saved: Saved, search: Search) -> None:

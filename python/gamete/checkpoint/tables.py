@@ -15,9 +15,11 @@ from gamete.evaluation.objectives import Objectives
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.floating):
+        return float(value)
+    if type(value) is np.ndarray and value.dtype.kind in "biufUO":
         return {"gamete_array": value.tolist(), "dtype": value.dtype.str}
-    if isinstance(value, np.generic) and value.dtype.kind in "biufU":
+    if isinstance(value, np.generic) and value.dtype.kind in "biuU":
         return value.item()
     if isinstance(value, os.PathLike):
         return os.fspath(value)

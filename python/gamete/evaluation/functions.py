@@ -11,7 +11,7 @@ import numpy as np
 from gamete import backends
 from gamete.batches import Batch, Scores
 from gamete.evaluation.answers import PLAIN_INTEGERS, PLAIN_NUMBERS
-from gamete.evaluation.reading import Answers, Failure, Reading, Table, error_text
+from gamete.evaluation.reading import AnswerReader, AnswerRows, Answers, Failure, error_text
 
 if TYPE_CHECKING:
     from gamete.backends.protocol import Backend
@@ -29,7 +29,7 @@ class Functions:
 
     def __init__(
         self,
-        reading: Reading,
+        reading: AnswerReader,
         backend: tuple[str, int | None],
         vectorized: bool,
         args: tuple[Any, ...],
@@ -90,7 +90,7 @@ class Functions:
         return self.reading.space.split(self._read(batch.genomes, batch.rows))
 
     def _one_by_one(self, batch: Batch, salvage: Salvage | None) -> Scores:
-        function, table = self._alone or self._all, Table(self.reading)
+        function, table = self._alone or self._all, AnswerRows(self.reading)
         genomes = (
             self._genomes(batch)
             if self._alone

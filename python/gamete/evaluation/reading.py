@@ -27,7 +27,6 @@ from gamete.support.checks import shown
 # What a table of trials has beside the genes, the objectives and the extras.
 TRIAL_COLUMNS = ("evaluation", "run", "violation", "error")
 _ABSENT: Any = ...
-_SOURCES = ("the constraints returned", "the equalities returned")
 
 
 class Answers(NamedTuple):
@@ -51,8 +50,11 @@ def error_text(error: BaseException) -> str:
     return f"{text} {said.strip()}" if said and isinstance(said, str) else text
 
 
-class Reading:
-    def __init__(self, space: Space, objectives: Objectives, tolerance: float) -> None:
+class AnswerReader:
+    def __init__(
+        self, space: Space, objectives: Objectives, tolerance: float, kind: str = "constraints"
+    ) -> None:
+        self.sources = f"the {kind} returned", "the equalities returned"
         self.space, self.objectives, self._tolerance = space, objectives, tolerance
         self._sound_names: set[str] = set()
 
@@ -68,12 +70,14 @@ class Reading:
         if not self._sound_names.issuperset(answer.extras):
             self._check_names(answer.extras)
         for given, own in ((constraints, answer.constraints), (equalities, answer.equalities)):
-            given[:0] = [] if own is None else [_as_columns(own)]
+            given[:0] = [] if own is None else _listed(own)
         return self.objectives.in_order(answer.score), constraints, equalities, answer.extras
 
     def _check_names(self, extras: dict[str, Any]) -> None:
         taken = (*TRIAL_COLUMNS, "fun", *self.objectives.columns)
         for name in extras:
+            if name.lower().startswith(("constraint", "equalit", "inequalit")) and "_" not in name:
+                raise TypeError(f"a Score has constraints= and equalities=, but no {name}=")
             if name in taken or self.space.names_a_gene(name):
                 raise ValueError(
                     f"a Score's extra cannot be named {name!r}: trials have that column"
@@ -94,8 +98,8 @@ class Reading:
         if constraints or equalities:
             self.constrain(
                 scores,
-                [constraints_of(given, count, _SOURCES[0]) for given in constraints],
-                [constraints_of(given, count, _SOURCES[1]) for given in equalities],
+                [constraints_of(given, count, self.sources[0]) for given in constraints],
+                [constraints_of(given, count, self.sources[1]) for given in equalities],
             )
         if extras:
             scores.extras = {name: _column(name, given, count) for name, given in extras.items()}
@@ -103,7 +107,7 @@ class Reading:
 
     def of_each(self, answers: Iterable[Any]) -> Scores:
         """From what functions of one genome return, for each of some."""
-        table = Table(self)
+        table = AnswerRows(self)
         for answer in answers:
             table.add(answer)
         return table.scores()
@@ -119,12 +123,12 @@ class Reading:
             scores.constraints = None
 
 
-class Table:
+class AnswerRows:
     """The answers for one genome after another. All but the scores are kept by row."""
 
     __slots__ = ("_constraints", "_extras", "_reading", "may_hold_integers", "values")
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: AnswerReader) -> None:
         self._reading, self.may_hold_integers = reading, False
         self.values: list[Any] = []
         self._constraints: dict[int, list[list[float]]] = {}
@@ -141,7 +145,7 @@ class Table:
         if constraints or equalities:
             self._constraints[row] = [
                 [value for given in kind for value in constraints_of_one(given, source)]
-                for kind, source in zip((constraints, equalities), _SOURCES)
+                for kind, source in zip((constraints, equalities), self._reading.sources)
             ]
         if extras:
             # The fitness may fill the same array or list again for the next genome.
@@ -187,11 +191,11 @@ class Table:
         return columns
 
 
-def _as_columns(given: Any) -> Any:
-    """`constraints=[g, h]` lists the constraints in a vectorized `Score` too, each an array.
+def _listed(given: Any) -> list[Any]:
+    """In `constraints=[g, h]`, each array holds one or more constraints, vectorized or not.
     Telling rows from columns by their lengths would go wrong wherever both are the same."""
-    listed = type(given) is list and all(type(g) is np.ndarray and g.ndim == 1 for g in given)
-    return tuple(given) if listed else given
+    listed = type(given) is list and any(type(g) is np.ndarray and g.ndim for g in given)
+    return given if listed else [given]
 
 
 def _column(name: str, given: Any, count: int) -> np.ndarray:

@@ -18,7 +18,7 @@ def keys_of(batch: Batch) -> list[bytes]:
     return keys
 
 
-class Sheet:
+class ScoreSheet:
     """`open` has the places in the batch whose scores are still missing."""
 
     def __init__(self, batch: Batch) -> None:

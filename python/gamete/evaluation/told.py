@@ -11,7 +11,7 @@ from gamete.evaluation.answers import Score, constraints_of
 from gamete.evaluation.functions import Functions
 
 
-class Told:
+class ToldScores:
     """`functions` has the constraints that the `Run` calls by itself, and no fitness. `constrained`
     says whether `tell` must bring constraint values; None leaves it open."""
 

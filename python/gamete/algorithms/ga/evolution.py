@@ -129,7 +129,8 @@ class Evolution(Switching):
     def groups(self, runs: np.ndarray) -> list[tuple[Optimizer, np.ndarray]]:
         groups = super().groups(runs)
         if len(groups) == 1 and len(runs) == self.task.runs:
-            # This engine may now trade the state's genomes for its own, behind the others' backs.
+            # An engine with all runs swaps the state's `genomes` array with its offspring's, to
+            # save a copy. Other engines would still point at the old one, so they are dropped.
             self._breeders = {int(self._current[0]): self.chosen(int(self._current[0]))}
         return groups
 

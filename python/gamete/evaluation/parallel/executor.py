@@ -48,6 +48,8 @@ def _reply_of(future: Any) -> Reply | Lost:
     if (error := future.exception()) is None:
         reply: Reply = future.result()
         return reply
+    if type(error).__name__ == "KilledWorker":  # From Dask's own executor.
+        return Lost("the worker died")
     if isinstance(error, BrokenExecutor):
         error = RuntimeError(
             f"a worker died, and the executor cannot replace it as workers= does: {error}"

@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 import time
+import uuid
 from multiprocessing import connection
 from typing import Any
 
@@ -24,6 +25,7 @@ _THREAD_LIMITS = (
     "GAMETE_THREADS OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS BLIS_NUM_THREADS "
     "VECLIB_MAXIMUM_THREADS NUMEXPR_NUM_THREADS NUMBA_NUM_THREADS"
 )
+_MARK = "GAMETE_WORKER"
 _FAILED_STARTS = 4
 # How long idle workers get to leave by themselves, which flushes and closes their files.
 _SECONDS_TO_LEAVE = 5
@@ -40,6 +42,14 @@ def _kill_family(pid: int) -> None:
     if sys.platform != "win32":
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
+
+
+def _kill_marked(mark: str) -> None:
+    """Finds by their environment the orphans that have left a dead worker's group."""
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            if process.environ().get(_MARK) == mark:
+                process.kill()
 
 
 def _leave_with(parent: psutil.Process) -> None:
@@ -73,8 +83,11 @@ class _Worker:
     def __init__(self, resident: Resident, environment: dict[str, str]) -> None:
         context = get_context("loky")
         self.pipe, theirs = context.Pipe()
+        self._mark = uuid.uuid4().hex
         self.process = context.Process(
-            target=_serve, args=(theirs, resident, os.getpid()), env=environment
+            target=_serve,
+            args=(theirs, resident, os.getpid()),
+            env=environment | {_MARK: self._mark},
         )
         self.process.start()
         theirs.close()
@@ -89,7 +102,8 @@ class _Worker:
                 psutil.Process(self.process.pid).kill()
         self.process.join()
         self.pipe.close()
-        code = self.process.exitcode
+        if code := self.process.exitcode:
+            _kill_marked(self._mark)
         return (signal.strsignal(-code) or f"signal {-code}") if code < 0 else f"exit status {code}"
 
 

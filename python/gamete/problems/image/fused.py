@@ -127,8 +127,8 @@ class FusedSearch(Search):
         left = (
             task.runs if not generation else np.count_nonzero(~(record.best_score <= rules.target))
         )
-        self.stopper.quiet = 1  # Until an observer stops the search.
-        while left and generation <= last and self.stopper.quiet:
+        self.stopper.safe_generations = 1  # Until an observer stops the search.
+        while left and generation <= last and self.stopper.safe_generations:
             record.reserve(generation + 1)
             with Uninterrupted():
                 self._behind = kernel
