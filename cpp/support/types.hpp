@@ -9,8 +9,10 @@ namespace gamete {
 using u8 = std::uint8_t;
 using u16 = std::uint16_t;
 using u32 = std::uint32_t;
-using u64 = std::uint64_t;
-using i64 = std::int64_t;
+// On macOS, uint64_t and size_t are different types, so overloads and templates that mix them would
+// compile everywhere but there. With these definitions they are one type on every system.
+using u64 = std::size_t;
+using i64 = std::ptrdiff_t;
 using std::size_t;
 
 static_assert(std::endian::native == std::endian::little && sizeof(size_t) == 8,
