@@ -51,8 +51,13 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/kernels/*.cpp cpp/support/*.cpp)
 set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 set(instruction_sets baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+# The compiler is asked, because systems name the processor differently and may build for another.
+# A universal macOS build fails this test on its Arm half, and so gets the baseline alone.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("int main() { return __x86_64__; }" GAMETE_TARGETS_X86_64)
+if(GAMETE_TARGETS_X86_64)
   list(APPEND instruction_sets avx2 avx512)
+  target_compile_definitions(cpu PRIVATE GAMETE_HAS_AVX_MODULES)
 endif()
 
 foreach(isa IN LISTS instruction_sets)
