@@ -1,8 +1,8 @@
-// Built once per instruction set. Separate modules mean that the linker can never hand one set's
-// copy of an inline function to another's code.
+// Each instruction set is a module of its own, so that the linker can never hand one set's copy of
+// an inline function to another's code.
 #include "bindings/families.hpp"
 
-PYBIND11_MODULE(GAMETE_MODULE, module) {
+static void bind_all(pybind11::module_& module) {
   using namespace gamete::bindings;
   bind_operators(module);
   bind_engine(module);
@@ -12,3 +12,9 @@ PYBIND11_MODULE(GAMETE_MODULE, module) {
   bind_pareto(module);
   bind_robby(module);
 }
+
+// The bindings are compiled once and linked into every module. Python calls only the entry point
+// that matches the file's name.
+PYBIND11_MODULE(baseline, module) { bind_all(module); }
+PYBIND11_MODULE(avx2, module) { bind_all(module); }
+PYBIND11_MODULE(avx512, module) { bind_all(module); }
