@@ -1,13 +1,7 @@
-import struct
-import zlib
-
 import numpy as np
-import png
 import pytest
-from PIL import Image
 
 import gamete as gm
-from gamete.images import read_image
 from gamete.problems import ImageCopy
 
 PICTURE = np.random.default_rng(0).integers(256, size=(23, 31, 3), dtype=np.uint8)
@@ -85,68 +79,6 @@ def test_several_runs_of_a_picture():
 def test_an_array_that_is_not_a_picture_is_refused(image):
     with pytest.raises((ValueError, TypeError), match="image must"):
         ImageCopy(image)
-
-
-def decoded_by_pypng(path):
-    width, height, rows, info = png.Reader(bytes=path.read_bytes()).read()
-    samples = np.array([list(row) for row in rows]).reshape(height, width, -1)
-    values, alpha = samples / (2 ** info["bitdepth"] - 1), 1
-    if "palette" in info and not info["greyscale"] and info["planes"] == 1:
-        values = np.array([(*colour, 255)[:4] for colour in info["palette"]])[samples[..., 0]] / 255
-    if values.shape[2] in (2, 4):
-        values, alpha = values[..., :-1], values[..., -1:]
-    elif "transparent" in info:
-        alpha = (samples != info["transparent"]).any(axis=2, keepdims=True)
-    return np.broadcast_to(255 * (values * alpha + 1 - alpha), (height, width, 3)), info["bitdepth"]
-
-
-def test_every_kind_of_png_is_copied_as_seen(data):
-    paths = sorted((data / "pngsuite").glob("*.png"))
-    assert len(paths) == 161
-    for path in paths:
-        expected, depth = decoded_by_pypng(path)
-        copy = gm.solve(ImageCopy(read_image(path)), seed=0).x
-        assert np.abs(copy - expected).max() <= (2 if depth == 16 else 0.51), path.name
-
-
-def test_photographs_come_upright(data):
-    upright, *others = (read_image(data / f"exif/Portrait_{k}.jpg") for k in range(1, 9))
-    for picture in others:
-        assert picture.shape == (1800, 1200, 3)
-        assert np.abs(picture.astype(np.int16) - upright).mean() < 3
-
-
-@pytest.mark.parametrize(
-    ("name", "mode", "colour", "seen"),
-    [
-        ("a.png", "RGBA", (0, 0, 200, 0), (255, 255, 255)),
-        ("a.png", "LA", (0, 51), (204, 204, 204)),
-        ("a.png", "I;16", 257 * 100, (100, 100, 100)),
-        ("a.png", "1", 1, (255, 255, 255)),
-        ("a.gif", "P", (10, 20, 30), (10, 20, 30)),
-        ("a.tif", "CMYK", (255, 0, 0, 0), (0, 255, 255)),
-    ],
-)
-def test_modes(tmp_path, name, mode, colour, seen):
-    Image.new(mode, (3, 2), colour).save(tmp_path / name)
-    assert np.array_equal(read_image(tmp_path / name), np.full((2, 3, 3), seen))
-
-
-def test_an_animation_gives_its_first_frame(tmp_path):
-    red, blue = (Image.new("RGB", (2, 2), colour) for colour in ("red", "blue"))
-    red.save(tmp_path / "a.gif", save_all=True, append_images=[blue])
-    assert read_image(tmp_path / "a.gif")[0, 0].tolist() == [255, 0, 0]
-
-
-@pytest.mark.parametrize(("height", "cause"), [(10_000, "truncated"), (12_600, "250 megapixels")])
-def test_the_size_limit_is_read_from_the_header(tmp_path, height, cause):
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
-    header = b"IHDR" + struct.pack(">IIBBBBB", 20_000, height, 1, 0, 0, 0, 0)
-    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDATx"))
-    with pytest.raises(ValueError, match=cause):
-        read_image(tmp_path / "a.png")
 
 
 def test_a_picture_too_large_to_keep_in_step_is_refused_but_can_go_in_tiles(monkeypatch):

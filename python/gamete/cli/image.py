@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import time
+import warnings
 from typing import Any
 
 from gamete.api import solve
@@ -31,7 +32,10 @@ def _run(arguments: argparse.Namespace) -> None:
 
     images.lossless_format(arguments.copy)
     common.check_outputs(arguments.copy, arguments.gif, source=arguments.source)
-    problem = ImageCopy(images.read_image(arguments.source), arguments.preset)
+    # Pillow's remarks on a picture's size or metadata are no use to someone who only copies it.
+    with warnings.catch_warnings(action="ignore"):
+        picture = images.read_image(arguments.source)
+    problem = ImageCopy(picture, arguments.preset)
     window = Window() if arguments.show else None
     recorder = Recorder() if arguments.gif else None
 
