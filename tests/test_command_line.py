@@ -68,6 +68,63 @@ def test_a_strategy_file_may_have_any_white_space(gamete, content):
     assert gamete(score, "my strategy.txt") == gamete(score, G_OURS) == gamete(score, *G_OURS)
 
 
+@pytest.mark.parametrize("form", ["", "--json"])
+def test_the_saved_output_of_evolve_is_scored_and_replayed(gamete, capsys, form):
+    evolve = "robby evolve --preset book --generations 3 --seed 1"
+    strategy = gamete(f"{evolve} --json")["strategy"]
+    main(f"{evolve} {form}".split())
+    Path("saved").write_text(capsys.readouterr().out)
+    for command in ("robby score --sessions 99 --seed 0", "robby replay --seed 0"):
+        assert gamete(command, "saved") == gamete(command, strategy)
+
+
+ACTIONS = np.array(list(map(int, G_OURS)))
+NOTATIONS = {
+    "commas": ",".join(G_OURS),
+    "semicolons": ";".join(G_OURS) + ";;\r\n",
+    "quoted": f'"{G_OURS}"',
+    "list": str(ACTIONS.tolist()),
+    "list of scalars": str(list(ACTIONS)),
+    "tuple of strings": str(tuple(G_OURS)),
+    "array": str(ACTIONS),
+    "array's repr": repr(ACTIONS.astype(np.uint8)),
+    "floats": str(ACTIONS.astype(float)),
+    "savetxt": "# Robby 2\n" + "\n".join(f"{action:.18e}" for action in ACTIONS),
+    "scientific": ",".join(f"{action:.0E}" for action in ACTIONS),
+    "fenced": f"```text\n{G_OURS}\n```",
+    "label": f"strategy 1: {G_OURS}",
+    "wrapped report": f"{G_OURS[:80]}\n{G_OURS[80:]}\nscore 483.21 +/- 0.06",
+    "indented JSON": json.dumps({"seed": 2**64 - 1, "strategy": G_OURS, "score": 4.5}, indent=2),
+}
+
+
+@pytest.mark.parametrize("notation", NOTATIONS)
+def test_a_strategy_may_be_in_any_usual_notation(gamete, notation):
+    Path("saved").write_text(NOTATIONS[notation])
+    score = "robby score --seed 0 --sessions 999 --json"
+    assert gamete(score, "saved") == gamete(score, NOTATIONS[notation]) == gamete(score, G_OURS)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (f"{G_OURS}\nscore 483\n{G_BOOK}\nscore 483\n", "2 strategies"),
+        (f"{G_OURS}\n5\n", "not 244"),
+        (json.dumps({"strategy": G_OURS[1:]}), "not 242"),
+        (json.dumps({"score": 483.2, "seed": 1}), "line 1 was skipped for the word 'score'"),
+        (",".join(["1.5", *G_OURS[2:]]), "character 2 is '.'"),
+        (",".join(["1.05", *G_OURS[2:]]), "character 2 is '.'"),
+        (",".join(["-1", *G_OURS[1:]]), "character 1 is '-'"),
+        (f"{G_OURS[:9]}O{G_OURS[10:]}", "character 10 is 'O'"),
+    ],
+    ids=lambda text: text[-20:],
+)
+def test_a_file_that_is_not_one_strategy_is_refused_with_the_cause(capsys, content, cause):
+    Path("saved").write_text(content)
+    assert main(["robby", "score", "saved"]) == 1
+    assert cause in capsys.readouterr().err
+
+
 def test_score_names_its_encoding_and_a_better_one(gamete):
     misread = gamete("robby score --seed 0", G_BOOK)
     assert float(misread.split()[1]) == pytest.approx(-12, abs=3)

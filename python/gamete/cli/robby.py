@@ -47,7 +47,10 @@ def register(commands: Any) -> None:
     replay.add_argument("--gif", metavar="FILE", help="record it, in place of the terminal")
     for parser in (score, replay):
         parser.add_argument(
-            "strategy", nargs="+", metavar="STRATEGY", help="243 digits, or a file of them"
+            "strategy",
+            nargs="+",
+            metavar="STRATEGY",
+            help="243 digits, or a file of them or of evolve's output",
         )
         parser.add_argument("--encoding", choices=ENCODINGS, default="ours")
 

@@ -209,5 +209,5 @@ class Robby(BuiltInProblem):
 
     @staticmethod
     def parse(text: str, encoding: str = "ours") -> np.ndarray:
-        """A strategy from its 243 digits, which may have any white space among them."""
+        """A strategy from its 243 digits, a printed list of them, or `evolve`'s output."""
         return parse_strategy(text, encoding)
