@@ -1,4 +1,5 @@
 import importlib
+import itertools
 import json
 import os
 import signal
@@ -14,6 +15,7 @@ from scipy import stats
 import gamete as gm
 from cases import assert_same
 from gamete import backends
+from gamete.algorithms.race import round_starts
 from gamete.backends.native import instruction_set
 from gamete.backends.numpy.robby import worlds_of
 from gamete.cli import main
@@ -164,19 +166,34 @@ def test_a_search_is_the_same_on_every_build(isa, preset):
     assert_same(gm.solve(problem, seed=2, generations=3, threads=2), expected)
 
 
-def test_the_default_beats_mitchells_strategy(monkeypatch, capsys):
+@pytest.fixture
+def played(monkeypatch):
+    """The steps of each call of the kernel, less those that measure the answer afterwards."""
     core = importlib.import_module(f"gamete._core.{instruction_set()}")
-    played, play = [], core.robby
+    steps, play = [], core.robby
 
     def counted(actions, rules, key, first, sessions, each, threads):
-        played.append(0 if each else len(actions) * sessions * rules.steps)
+        if not each:
+            steps.append(len(actions) * sessions * rules.steps)
         return play(actions, rules, key, first, sessions, each, threads)
 
     monkeypatch.setattr(core, "robby", counted)
+    return steps
+
+
+def test_the_default_beats_mitchells_strategy(played, capsys):
     main(["robby", "evolve", "--seed", "1", "--json"])
     report = json.loads(capsys.readouterr().out)
-    assert report["score"] > 485
-    assert report["steps"] == sum(played) <= 5e10
+    assert report["score"] >= 488.5
+    assert report["steps"] == sum(played) <= 2.5e10
+
+
+def test_a_resumed_search_reports_the_steps_of_both_parts(played, capsys, tmp_path):
+    path = str(tmp_path / "race")
+    gm.solve(Robby(), seed=1, generations=399, checkpoint=path)
+    del played[400:]  # That play-off has no part in the resumed search's answer.
+    main(["robby", "evolve", "--generations", "402", "--checkpoint", path, "--resume", "--json"])
+    assert json.loads(capsys.readouterr().out)["steps"] == sum(played)
 
 
 def test_a_search_reports_a_score_that_holds_on_fresh_worlds():
@@ -187,10 +204,18 @@ def test_a_search_reports_a_score_that_holds_on_fresh_worlds():
 
 def test_a_resumed_race_keeps_to_its_schedule_of_sessions(tmp_path):
     problem, path = Robby(steps=10), tmp_path / "race"
-    assert [problem.sessions_in(generation) for generation in (200, 201)] == [64, 128]
-    gm.solve(problem, seed=1, generations=199, checkpoint=path)
-    resumed = gm.solve(problem, generations=203, checkpoint=path, resume=True)
-    assert_same(resumed, gm.solve(problem, seed=1, generations=203))
+    assert [problem.sessions_in(generation) for generation in (399, 400, 401)] == [8, 128, 16]
+    gm.solve(problem, seed=1, generations=399, checkpoint=path)
+    resumed = gm.solve(problem, generations=403, checkpoint=path, resume=True)
+    assert_same(resumed, gm.solve(problem, seed=1, generations=403))
+
+
+def test_only_a_rounds_last_generation_plays_more_sessions_than_the_one_before():
+    problem = Robby()
+    rounds, last = problem.settings["algorithm"].rounds, problem.settings["generations"]
+    for first, after in itertools.pairwise([*round_starts(rounds), last + 1]):
+        *usual, deciding = map(problem.sessions_in, range(first, after))
+        assert min(usual) == max(usual) < deciding
 
 
 @pytest.mark.parametrize(

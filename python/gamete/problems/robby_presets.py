@@ -19,20 +19,23 @@ class Preset(NamedTuple):
 
 
 def _race() -> Preset:
-    """Few sessions tell poor strategies apart, so early rounds afford many populations."""
+    """Selection averages out noise over a population and its generations, so a few sessions are
+    enough, and that pays for many populations. Only a round's last generation plays many, since
+    its scores alone decide which populations go on."""
     table = [
-        # Populations, generations, individuals, tournament, mutation rate, sessions.
-        (32, 200, 100, 12, 0.016, 64),
-        (16, 300, 100, 8, 0.012, 128),
-        (6, 300, 100, 6, 0.01, 512),
-        (1, 250, 200, 5, 0.008, 1024),
+        # Populations, generations, tournament, mutation rate, sessions, last generation's sessions.
+        (56, 400, 10, 0.01, 8, 128),
+        (24, 350, 10, 0.01, 16, 512),
+        (6, 250, 10, 0.009, 32, 1024),
+        (1, 120, 8, 0.005, 256, 1024),
     ]
-    rounds = []
-    for populations, generations, individuals, tournament, rate, _ in table:
-        algorithm = GA(individuals, Tournament(tournament), Uniform(1), RandomReset(rate), elites=0)
+    rounds, schedule, last = [], {}, 0
+    for populations, generations, tournament, rate, sessions, deciding_sessions in table:
+        algorithm = GA(200, Tournament(tournament), Uniform(1), RandomReset(rate), elites=0)
         rounds.append(Round(populations, generations if populations > 1 else None, algorithm))
-    schedule = {start: row[-1] for start, row in zip(round_starts(rounds), table, strict=True)}
-    return Preset(Race(rounds), schedule, sum(row[1] for row in table))
+        last += generations
+        schedule |= {round_starts(rounds)[-1]: sessions, last: deciding_sessions}
+    return Preset(Race(rounds), schedule, last)
 
 
 PRESETS = {
