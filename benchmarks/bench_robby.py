@@ -76,10 +76,12 @@ def test_two_threads(clock, monkeypatch, strategies, isa, contender, threads):
 
 @pytest.mark.parametrize("contender", ["native", "plain C"])
 def test_the_classic_search(clock, plain_c, contender):
-    """1,000 generations on two threads, against 1,000 times plain C's time for one."""
+    """The whole preset on two threads, against as many of plain C's generations."""
+    problem = Robby(preset="classic")
     if contender == "plain C":
-        return clock("robby/classic-search", contender, plain_c, 1 / 1000)
-    run = functools.partial(gm.solve, Robby(preset="classic"), seed=0, threads=2)
+        generations = problem.settings["generations"]
+        return clock("robby/classic-search", contender, plain_c, 1 / generations)
+    run = functools.partial(gm.solve, problem, seed=0, threads=2)
     clock("robby/classic-search", contender, run, seconds=0)
 
 

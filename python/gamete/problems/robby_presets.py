@@ -29,7 +29,8 @@ def _race() -> Preset:
         (6, 250, 10, 0.009, 32, 1024),
         (1, 120, 8, 0.005, 256, 1024),
     ]
-    rounds, schedule, last = [], {}, 0
+    schedule: dict[int, int] = {}
+    rounds, last = [], 0
     for populations, generations, tournament, rate, sessions, deciding_sessions in table:
         algorithm = GA(200, Tournament(tournament), Uniform(1), RandomReset(rate), elites=0)
         rounds.append(Round(populations, generations if populations > 1 else None, algorithm))
@@ -40,10 +41,11 @@ def _race() -> Preset:
 
 PRESETS = {
     "default": _race(),
+    # One ruinous mutant shifts every weight and flattens the roulette, so mutation must be rare.
     "classic": Preset(
-        GA(200, Roulette(squared=True), OnePoint(0.82), RandomReset(0.0016), elites=0),
+        GA(200, Roulette(squared=True), OnePoint(0.82), RandomReset(0.0005), elites=0),
         {0: 1000},
-        1000,
+        2000,
     ),
     "book": Preset(
         GA(200, LinearRank(), OnePoint(1), RandomReset(0.005), elites=0), {0: 100}, 1000
