@@ -207,7 +207,7 @@ def test_engine(core, plan, data):
 
 def record_of(space, runs, objectives=1):
     record = gm.Run(space, runs=runs, objectives=objectives)._search.record
-    return SimpleNamespace(best_row=record.best_row, **record.arrays)
+    return SimpleNamespace(**record.arrays, best_row=record.best_row)
 
 
 @given(cases, st.integers(1, 20), st.integers(1, 2), st.booleans(), st.data())
@@ -225,6 +225,41 @@ def test_recorder(core, case, count, objectives, by_run, data):
     last = [np.arange(1), genomes[None], scores[None], np.zeros((1, count))]
     record = record_of(case.space, 2, objectives)
     drive(data, use, [record, layout, history, *batch, (rows % 3).astype(np.uint8), last])
+
+
+def spoiled_arrays(data, arrays):
+    name = data.draw(st.sampled_from(sorted(arrays)))
+    return copy.deepcopy(arrays) | {name: spoiled(data, arrays[name].copy())}
+
+
+@given(st.integers(1, 10), st.integers(0, 3), st.integers(0, 9), st.data())
+def test_kernels_on_reals(core, genes, constraints, generations, data):
+    run = gm.Run(gm.Reals([(-1, 2)] * genes), runs=2, seed=0)
+    for _ in range(generations):
+        x = run.ask()
+        run.tell(gm.Score((x**4).sum(axis=1), np.cos(x[:, :1] + range(constraints))))
+    *_, cmaes, local = run._search.optimizer.inner.values()
+    layout, runs = run._search.task.space.layout, np.arange(2)
+
+    def adapt(state, samples):
+        kernel = core.cmaes(layout, state, samples, 1)
+        kernel.ask(runs, 0)
+        kernel.tell(runs, np.arange(2.0 * cmaes.state["size"][0]), None, None)
+
+    def descend(state, batch):
+        kernel = core.descents(layout, state, batch, 8, 1)
+        for _ in range(3):
+            scores = np.sin(np.arange(kernel.ask(runs)))
+            kernel.tell(runs, scores, None, scores[:, None].repeat(constraints, 1))
+
+    for use, state, more in (
+        (adapt, cmaes.state, cmaes._samples),
+        (descend, local.state, local._batch),
+    ):
+        for _ in range(8):
+            with contextlib.suppress(*REFUSALS):
+                use(spoiled_arrays(data, state), more)
+                use(copy.deepcopy(state), spoiled_arrays(data, more))
 
 
 @given(st.integers(1, 70), st.sampled_from([gm.Tournament(), gm.Roulette()]), st.data())

@@ -70,7 +70,7 @@ def test_any_number_of_initial_genomes_is_evaluated(case, backend, count, algori
     for given, seen in zip(drawn, fitness.genomes):
         np.testing.assert_allclose(vector(seen), vector(given), rtol=1e-14)
     assert result.scores.min() == min(fitness.scores)
-    assert len(result.scores) <= 10
+    assert len(result.scores) <= 30
 
 
 @pytest.mark.parametrize("vectorized", [False, True])

@@ -6,6 +6,8 @@ namespace gamete::bindings {
 
 void bind_engine(pybind11::module_& module);
 void bind_operators(pybind11::module_& module);
+void bind_cmaes(pybind11::module_& module);
+void bind_descent(py::module_& module);
 void bind_record(pybind11::module_& module);
 void bind_pixels(pybind11::module_& module);
 void bind_bits(pybind11::module_& module);

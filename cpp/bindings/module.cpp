@@ -6,6 +6,8 @@ static void bind_all(pybind11::module_& module) {
   using namespace gamete::bindings;
   bind_operators(module);
   bind_engine(module);
+  bind_cmaes(module);
+  bind_descent(module);
   bind_record(module);
   bind_pixels(module);
   bind_bits(module);

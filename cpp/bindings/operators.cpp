@@ -119,6 +119,16 @@ py::array select_from(const py::object& settings, const py::array& scores, bool 
   return chosen;
 }
 
+py::array exp_of(const py::array& values, size_t threads) {
+  const auto exponents = vector_of<double>(values, "values");
+  auto powers = new_array<double>({exponents.size()});
+  double* const target = powers.mutable_data();
+  share(exponents.size(), 1, threads, [&](size_t begin, size_t end) {
+    exponentials(exponents.data() + begin, end - begin, target + begin);
+  });
+  return powers;
+}
+
 }  // namespace
 
 void bind_operators(py::module_& module) {
@@ -128,6 +138,7 @@ void bind_operators(py::module_& module) {
       .def("pack", &Codec::pack)
       .def("cross", &Codec::cross)
       .def("mutate", &Codec::mutate);
+  module.def("exp", exp_of);
   module.def("select", select_from);
 }
 

@@ -53,7 +53,10 @@ Layout read_layout(const py::handle& source) {
   if (layout.family == Family::numbers) {
     layout.low = per_gene<double>(source, "low", layout.genes);
     layout.high = per_gene<double>(source, "high", layout.genes);
+    layout.home_low = per_gene<double>(source, "home_low", layout.genes);
+    layout.home_high = per_gene<double>(source, "home_high", layout.genes);
     layout.kinds = per_gene<u64>(source, "kinds", layout.genes);
+    layout.home_is_all = layout.home_low == layout.low && layout.home_high == layout.high;
     layout.all_real = std::ranges::all_of(layout.kinds, [](u64 kind) { return kind == kReal; });
   }
   return layout;

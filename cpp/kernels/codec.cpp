@@ -57,6 +57,13 @@ void widen(const u64* words, size_t count, u8* __restrict row) {
 
 }  // namespace
 
+void exponentials(const double* values, size_t count, double* powers) {
+  by_vectors(count, [&](size_t i, size_t lanes) GAMETE_INLINE_LAMBDA {
+    const F64 value = clamp(load_first<F64>(values + i, lanes), splat(-708.0), splat(708.0));
+    store_first(powers + i, exp(value), lanes);
+  });
+}
+
 size_t row_bytes(const Layout& layout) {
   if (layout.family == Family::bits) return layout.genes;
   return layout.genes * (layout.family == Family::opaque ? layout.gene_bits / 8 : 8);

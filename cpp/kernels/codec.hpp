@@ -20,4 +20,7 @@ bool well_formed(const Layout& layout, const u64* words, Scratch& scratch);
 // Copies an unpacked row of bits, symbols or numbers. False if it is not a genome.
 bool copy_row(const Layout& layout, const u8* row, u8* copy);
 
+// For genes on a log scale. Unlike the C library's, they have the same bits on every processor.
+void exponentials(const double* values, size_t count, double* powers);
+
 }  // namespace gamete

@@ -19,8 +19,11 @@ struct Layout {
   size_t genes, gene_bits, alphabet;
   // For numbers: an entry per gene, and zeros up to a whole vector.
   std::vector<double> low, high;
+  // Where genomes are sampled, which also sets the size of a mutation: within the bounds, or near
+  // the start where there are none.
+  std::vector<double> home_low, home_high;
   std::vector<u64> kinds;
-  bool all_real;
+  bool all_real, home_is_all;
 
   size_t words() const { return divide_up(genes * gene_bits, 64); }
 

@@ -147,14 +147,14 @@ void move_numbers(const Mutation& mutation, const Layout& layout, const Rows& ro
       return rows.genomes[sites.rows[i + lane]] + sites.genes[i + lane];
     };
     const U64 word = draw(gather(rows.keys, row), Purpose::mutate, gene);
-    const NumberGenes genes(layout, gene);
+    const NumberGenes genes(layout, gene), home = genes.at_home(layout, gene);
     const F64 old =
         by_lane<F64>([&](size_t lane) GAMETE_INLINE_LAMBDA { return load<double>(place(lane)); });
     F64 value;
     if (mutation.kind == Kind::random_reset) {
       value =
-          genes.kinds == kReal ? genes.any_value(unit(word)) : genes.other_value(old, unit(word));
-    } else if (const F64 move = step(mutation, word) * (genes.high - genes.low); layout.all_real) {
+          genes.kinds == kReal ? home.any_value(unit(word)) : genes.other_value(old, unit(word));
+    } else if (const F64 move = step(mutation, word) * (home.high - home.low); layout.all_real) {
       value = genes.nearest_allowed(old + move);
     } else {
       // An integer moves by at least one, and inwards from a bound.

@@ -17,6 +17,21 @@ struct NumberGenes {
         kinds(load(layout.kinds.data() + first)),
         all_real(layout.all_real) {}
 
+  // The same genes, with the bounds of their home.
+  GAMETE_INLINE NumberGenes at_home(const Layout& layout, size_t first) const {
+    NumberGenes home = *this;
+    home.low = load<F64>(&layout.home_low[first]), home.high = load<F64>(&layout.home_high[first]);
+    return home;
+  }
+
+  GAMETE_INLINE NumberGenes at_home(const Layout& layout, U64 genes) const {
+    if (layout.home_is_all) return *this;
+    NumberGenes home = *this;
+    home.low = gather<F64>(layout.home_low.data(), genes);
+    home.high = gather<F64>(layout.home_high.data(), genes);
+    return home;
+  }
+
   GAMETE_INLINE NumberGenes(const Layout& layout, U64 genes)
       : low(gather<F64>(layout.low.data(), genes)),
         high(gather<F64>(layout.high.data(), genes)),

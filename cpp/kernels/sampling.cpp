@@ -25,7 +25,9 @@ void sample_one(const Layout& layout, u64 key, u64* genome, Scratch& scratch) {
     for (size_t word = 0; word < words; word += kLanes) {
       const U64 drawn = draws(key, Purpose::sample, word);
       store_first(genome + word,
-                  numbers ? (U64)NumberGenes(layout, word).any_value(unit(drawn)) : drawn,
+                  numbers
+                      ? (U64)NumberGenes(layout, word).at_home(layout, word).any_value(unit(drawn))
+                      : drawn,
                   words - word);
     }
     if (!numbers) genome[words - 1] &= low_bits(genes - 64 * (words - 1));

@@ -28,9 +28,9 @@ double distance(const Layout& layout, const u64* a, const u64* b) {
       total += popcount(x ^ y);
       continue;
     }
-    const F64 range = load<F64>(&layout.high[i]) - load<F64>(&layout.low[i]);
+    const F64 range = load<F64>(&layout.home_high[i]) - load<F64>(&layout.home_low[i]);
     const F64 gap = load(&layout.kinds[i]) == kChoice ? range : abs((F64)x - (F64)y);
-    total += (F64)x == (F64)y ? U64{} : to_whole(gap / range * 0x1p36);
+    total += (F64)x == (F64)y ? U64{} : to_whole(min(gap / range, splat(1.0)) * 0x1p36);
   }
   return double(sum(total)) * (numbers ? 0x1p-36 : 1);
 }

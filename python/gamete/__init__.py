@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from gamete.algorithms.auto import Auto
 from gamete.algorithms.base import Algorithm, Optimizer, Task
+from gamete.algorithms.cmaes import CMAES
 from gamete.algorithms.ga import GA
 from gamete.algorithms.islands import Islands
 from gamete.algorithms.nsga import NSGA2, NSGA3
@@ -65,6 +66,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
+    "CMAES",
     "GA",
     "NSGA2",
     "NSGA3",

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gamete.backends.costs import order_by_merit
+from gamete.backends.costs import beats, order_by_merit
 
 # Where a score came from: the fitness, the cache, or a precondition that rejected the genome.
 EVALUATED, CACHED, REJECTED = range(3)
@@ -204,6 +204,17 @@ class Population:
         for rows, part in parts:
             for target, source in zip(whole.arrays.values(), part.arrays.values()):
                 target[rows, : source.shape[1]] = source
+        return whole
+
+    def with_best(
+        self, genomes: np.ndarray, scores: np.ndarray, violations: np.ndarray
+    ) -> Population:
+        """A copy in which each run's given genome replaces its worst, if it beats them all."""
+        order, runs, whole = self.best_first(), np.arange(len(genomes)), self.copy()
+        leaders = runs, order[:, 0]
+        runs = runs[beats(scores, violations, self.scores[leaders][:, 0], self.violations[leaders])]
+        for array, given in zip(whole.arrays.values(), (genomes, scores[:, None], violations)):
+            array[runs, order[runs, -1]] = given[runs]
         return whole
 
     def best_first(self) -> np.ndarray:

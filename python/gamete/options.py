@@ -115,7 +115,9 @@ class Setup:
             self.batch = checks.whole("batch", options["batch"], 1, MAX_BATCH)
         self._choose_algorithm(options["algorithm"], options["islands"])
         self._wrap_functions()
-        initial = options["initial"]
+        initial = (
+            getattr(space, "start", None) if options["initial"] is None else options["initial"]
+        )
         self.initial = None if initial is None else space.store(self.backend, initial, "initial")
         if self.initial is not None and not len(self.initial):
             self.initial = None

@@ -7,26 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from gamete.algorithms.base import Task
-from gamete.batches import EVALUATED, Batch, Columns, Population, Scores
+from gamete.algorithms.base import Task, best_and_counts
+from gamete.batches import EVALUATED, Batch, Population, Scores
 from gamete.evaluation.ledger import Ledger
 
 # Above this many runs, the history has only their sums.
 MOST_HISTORIES = 1024
-COUNTERS = (
-    "generation",
-    "evaluations",
-    "failures",
-    "rejections",
-    "last_improved",
-    "last_evaluated",
-    "found_by",
-)
 
 
 class Record:
     """Each array's first axis is the run."""
 
+    best_genome: np.ndarray
+    best_score: np.ndarray
+    best_violation: np.ndarray
+    # Per objective the best, mean and worst score, then the evaluations and the diversity.
+    summary: np.ndarray
     generation: np.ndarray  # The next to be made; 0 is the initial one.
     evaluations: np.ndarray
     failures: np.ndarray
@@ -40,25 +36,16 @@ class Record:
         self, task: Task, by_run: bool, keeps_trials: bool, best_ever: bool, target: float
     ) -> None:
         runs, fields = task.runs, 3 * task.objectives + 2
-        self.best_genome = np.zeros((runs, task.space.layout.words), np.uint64)
-        self.best_score, self.best_violation = np.full(runs, np.nan), np.zeros(runs)
-        counters = np.zeros((8, runs), np.int64)
-        self.generation, self.evaluations, self.failures, self.rejections = counters[:4]
-        self.last_improved, self.last_evaluated, self.best_row, self.found_by = counters[4:]
-        # Per objective the best, mean and worst score, then the evaluations and the diversity.
-        self.summary = np.zeros((runs, fields))
+        arrays = best_and_counts(task)
+        vars(self).update(arrays)
+        self.arrays = {name: array for name, array in arrays.items() if name != "best_row"}
         # The summaries by generation and run, or their sums by generation. Later rows are unused.
         self.history = np.zeros((0, runs, fields) if by_run else (0, fields))
         self.extras: dict[int, dict[str, Any]] = {}  # Of each run's best.
         self.last_error = ""  # The text of the last failure under `on_error="nan"`.
         self.trials = Ledger() if keeps_trials else None
         self._task, self._best_ever, self._target = task, best_ever, target
-        self._recorder = task.backend.recorder(self, task.space.layout, target)
-
-    @property
-    def arrays(self) -> Columns:
-        names = ("best_genome", "best_score", "best_violation", "summary", *COUNTERS)
-        return {name: getattr(self, name) for name in names}
+        self._recorder = task.backend.recorder(arrays, task.space.layout, target)
 
     def copy(self) -> Record:
         other = Record(self._task, self.history.ndim == 3, False, self._best_ever, self._target)

@@ -75,6 +75,22 @@ class Task(NamedTuple):
         return count + -count % self.least_batch
 
 
+_COUNTS = (
+    "generation evaluations failures rejections last_improved last_evaluated best_row found_by"
+)
+
+
+def best_and_counts(task: Task) -> Columns:
+    """The arrays that a backend's recorder keeps. `gamete.record.Record` describes them."""
+    return {
+        "best_genome": np.zeros((task.runs, task.space.layout.words), np.uint64),
+        "best_score": np.full(task.runs, np.nan),
+        "best_violation": np.zeros(task.runs),
+        "summary": np.zeros((task.runs, 3 * task.objectives + 2)),
+        **dict(zip(_COUNTS.split(), np.zeros((8, task.runs), np.int64))),
+    }
+
+
 class Algorithm:
     """The settings of a search method. Subclass it, with an `Optimizer`, to add your own."""
 
@@ -105,6 +121,8 @@ class Optimizer:
     any_order = False
     # What a batch's `part` numbers stand for.
     part_names: tuple[str, ...] = ()
+    # The fewest generations of a turn in a portfolio.
+    shortest_turn = 6
 
     def __init__(self, task: Task, size: int = 1) -> None:
         self.task = task
@@ -146,6 +164,17 @@ class Optimizer:
         order, places = order[places < size], places[places < size]
         for kept, candidates in zip((genomes, values, violations), merged):
             kept[owners[order], places] = candidates[order]
+
+    def hear(self, best: Batch, scores: Scores, foreign: np.ndarray) -> None:
+        """In a portfolio, before each turn: each run's best, and where another part found it."""
+
+    def is_opening(self, runs: np.ndarray) -> np.ndarray:
+        """In a portfolio: where it still has a use for its head start."""
+        return np.ones(len(runs), np.bool_)
+
+    def elite(self, runs: np.ndarray) -> Population:
+        """The population, with any better genomes that the optimizer keeps apart from it."""
+        return self.population(runs)
 
     def ask_more(self, runs: np.ndarray, serial: int) -> Batch:
         """Like `ask`, while earlier genomes are still out. Each `serial` gives other genomes."""

@@ -79,7 +79,7 @@ class Archipelago(Populations):
     def _migrate(self, runs: np.ndarray) -> None:
         islands, rows = self._islands, self.rows_of(runs).reshape(len(runs), -1)
         senders = min(1, self.count - 1) if islands.topology == "ring" else self.count - 1
-        population = self.each.population(rows.ravel())
+        population = self.each.elite(rows.ravel())
         order = self._best_first(population)
         sizes = (~np.isnan(population.scores[..., 0])).sum(axis=1).reshape(rows.shape)
         # Every sender's best comes before any sender's second best.

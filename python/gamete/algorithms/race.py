@@ -109,7 +109,7 @@ class Racing(Switching):
 
     @staticmethod
     def _promote(runs: np.ndarray, ending: Populations, coming: Populations) -> None:
-        field = ending.each.population(ending.rows_of(runs))
+        field = ending.each.elite(ending.rows_of(runs))
         order = field.best_first()
         leaders = np.arange(len(order)), order[:, 0]
         standings = order_by_merit(

@@ -26,6 +26,10 @@ class Layout(NamedTuple):
     low: np.ndarray = _NOTHING
     high: np.ndarray = _NOTHING
     kinds: np.ndarray = _NOTHING
+    # Where numbers are sampled, which also sets the size of a mutation: within the bounds, or near
+    # the start where there are none.
+    home_low: np.ndarray = _NOTHING
+    home_high: np.ndarray = _NOTHING
 
     @property
     def words(self) -> int:

@@ -64,6 +64,36 @@ class Recorder(Protocol):
         """Ends a generation of these runs, with a summary of each one's population."""
 
 
+class Cmaes(Protocol):
+    """CMA-ES on the arrays of `gamete.algorithms.cmaes`."""
+
+    def ask(self, runs: ndarray, attempt: int, /) -> None:
+        """Fills these runs' samples. Each `attempt` gives others."""
+
+    def tell(
+        self, runs: ndarray, scores: ndarray, violations: ndarray | None, merits: ndarray | None, /
+    ) -> bool:
+        """Learns from the samples as they are now, ranked by `merits` if given. True if it has
+        marked a run as spent."""
+
+
+class Descents(Protocol):
+    """The local search on the arrays of `gamete.algorithms.local`."""
+
+    def ask(self, runs: ndarray, /) -> int:
+        """Fills the batch's genomes, rows and runs, and returns their number."""
+
+    def tell(
+        self,
+        runs: ndarray,
+        scores: ndarray,
+        violations: ndarray | None,
+        constraints: ndarray | None,
+        /,
+    ) -> bool:
+        """True if a run's descent has ended."""
+
+
 class PixelGA(Protocol):
     """Whole generations of a genetic algorithm for each pixel, their scores included."""
 
@@ -95,7 +125,16 @@ class Backend(Protocol):
     threads: int
 
     def ga_engine(self, plan: Plan, state: State, offspring: Offspring) -> GAEngine: ...
-    def recorder(self, record: Any, layout: Layout, target: float) -> Recorder: ...
+    def recorder(self, record: dict[str, ndarray], layout: Layout, target: float) -> Recorder: ...
+    def cmaes(
+        self, layout: Layout, state: dict[str, ndarray], samples: dict[str, ndarray]
+    ) -> Cmaes: ...
+    def descents(
+        self, layout: Layout, state: dict[str, ndarray], batch: dict[str, ndarray], least: int
+    ) -> Descents: ...
+    def exp(self, values: ndarray) -> ndarray:
+        """Of a vector, with the same bits on every processor."""
+
     def pixel_ga(
         self,
         plan: Plan,

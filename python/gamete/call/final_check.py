@@ -77,7 +77,8 @@ class FinalCheck:
         places = population.best_first()[:, : reserve.FINALISTS - (centres is not None)]
         finalists = population.pick(places, runs)[0]
         if centres is not None:
-            finalists = Batch.join([self._search.task.repaired(Batch(centres, runs)), finalists])
+            marked = Batch(centres, runs, tags=np.ones_like(runs))
+            finalists = Batch.join([self._search.task.repaired(marked), finalists])
             finalists = finalists.take(self._search.look_up(finalists).open)
         if not finalists.count:
             return
@@ -87,7 +88,15 @@ class FinalCheck:
         at = slots, places_in_runs(slots)
         field.genomes[at], field.violations[at] = finalists.stored, means.violated
         field.scores[at] = means.values[:, None]
-        winners, scores = field.pick(field.best_first()[:, :1], runs)
+        standings = field.copy()
+        if finalists.tags is not None:
+            # A centre is far more likely to be the best than any one individual, so it loses only
+            # by more than luck explains.
+            favoured = slots[finalists.tags > 0]
+            with np.errstate(all="ignore"):
+                luck = np.ma.masked_invalid(field.scores[favoured, 1:, 0]).std(axis=1).filled(0)
+            standings.scores[favoured, 0, 0] -= 4 * luck
+        winners, scores = field.pick(standings.best_first()[:, :1], runs)
         self._outcome.genomes[winners.runs] = winners.stored
         self._report(winners, scores)
 

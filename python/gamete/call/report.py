@@ -144,8 +144,16 @@ def _histories(
 def _individuals(setup: Setup, outcome: Outcome) -> tuple[Any, Any]:
     if outcome.population is None:
         return None, None
-    read, genomes, scores = setup.space.reader(setup.backend), [], []
-    for stored, values in zip(outcome.population.genomes, outcome.population.scores):
+    read, genomes, scores, population = (
+        setup.space.reader(setup.backend),
+        [],
+        [],
+        outcome.population,
+    )
+    if len(outcome.part_names) > 1 and outcome.fronts is None and not setup.noisy:
+        # The part whose turn it is may not be the one that found the best.
+        population = population.with_best(outcome.genomes, outcome.scores, outcome.violations)
+    for stored, values in zip(population.genomes, population.scores):
         rows = np.flatnonzero(~np.isnan(values[:, 0]))
         genomes.append(read(stored, rows))
         scores.append(

@@ -120,6 +120,11 @@ def _restore_optimizer(saved: Saved, search: Search, population: Population) -> 
         state = saved.section("state") if saved.header["design"] == optimizer.describe() else None
     if state is not None:
         return optimizer.restore(state)
+    if search.task.objectives == 1 and not search.task.noisy:
+        record = search.record
+        population = population.with_best(
+            record.best_genome, record.best_score, record.best_violation
+        )
     batch, scores = population.pick(population.best_first(), np.arange(search.task.runs))
     if batch.count:
         optimizer.adopt(

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from gamete.backends import portable
 from gamete.backends.costs import costs_of
 from gamete.backends.layout import Layout
 from gamete.backends.numpy import bits, pareto, robby
+from gamete.backends.numpy.cmaes import Cmaes
 from gamete.backends.numpy.codec import Codec
+from gamete.backends.numpy.descent import Descents
 from gamete.backends.numpy.ga.engine import Engine
 from gamete.backends.numpy.pixels import PixelGA
 from gamete.backends.numpy.record import Recorder
@@ -22,6 +25,9 @@ class NumpyBackend:
 
     ga_engine = staticmethod(Engine)
     recorder = staticmethod(Recorder)
+    cmaes = staticmethod(Cmaes)
+    descents = staticmethod(Descents)
+    exp = staticmethod(portable.exp)
     pixel_ga = staticmethod(PixelGA)
     matches = staticmethod(bits.matches)
     hamming = staticmethod(bits.hamming)

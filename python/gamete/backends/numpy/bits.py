@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
+
+from gamete.backends import portable
 
 _REVERSED_BYTES = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
 
@@ -32,13 +32,7 @@ class Decoder:
         return np.where(levels == self._steps, self._high, values)
 
     def sines(self, genomes: np.ndarray, rows: np.ndarray, /) -> np.ndarray:
-        # A series in place of np.sin, whose last bit varies by platform and would change a search.
-        half_turns = self.decode(genomes, rows) * (2 / np.pi)
-        square = ((half_turns - np.rint(half_turns)) * np.pi) ** 2
-        total = np.zeros_like(square)
-        for k in reversed(range(11)):
-            total = 1 / float(math.factorial(2 * k + 1)) - square * total
-        squared_sines = np.minimum(square * (total * total), 1)
+        squared_sines = portable.sine_squared(self.decode(genomes, rows) * (2 / np.pi))
         scores: np.ndarray = 3 - squared_sines[:, 0] - squared_sines[:, 1]
         return scores
 

@@ -35,6 +35,7 @@ def nearest_allowed(
 
 
 def any_value(genes: Layout, fractions: np.ndarray) -> np.ndarray:
+    genes = genes._replace(low=genes.home_low, high=genes.home_high)
     width = genes.high - genes.low
     offsets = fractions * width
     if genes.kinds.any():
@@ -113,9 +114,8 @@ def mutated(
     mutation: Any, layout: Layout, columns: np.ndarray, old: np.ndarray, words: np.ndarray
 ) -> np.ndarray:
     """New values for genes in these columns."""
-    genes = layout._replace(
-        low=layout.low[columns], high=layout.high[columns], kinds=layout.kinds[columns]
-    )
+    per_gene = ("low", "high", "kinds", "home_low", "home_high")
+    genes = layout._replace(**{name: getattr(layout, name)[columns] for name in per_gene})
     u, real = unit(words), genes.kinds == REAL
     if mutation.kind == "random_reset":
         return np.where(real, any_value(genes, u), _other_value(genes, old, u))
@@ -126,7 +126,7 @@ def mutated(
         step = (
             mutation.sigma * np.sqrt(-2 * np.log(u)) * np.cos(2 * np.pi * unit(mix(words.copy())))
         )
-    move = step * (genes.high - genes.low)
+    move = step * (genes.home_high - genes.home_low)
     if real.all():
         return nearest_allowed(genes, old + move)
     # An integer moves by at least one, and inwards from a bound.

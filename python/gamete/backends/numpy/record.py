@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+import types
 
 import numpy as np
 
@@ -36,8 +36,8 @@ def diversity_of(layout: Layout, genomes: np.ndarray, sizes: np.ndarray) -> np.n
     seconds = np.where(firsts < halves, halves + (firsts + 1) % np.maximum(halves, 1), firsts)
     a, b = genes_of(layout, genomes[runs, firsts]), genes_of(layout, genomes[runs, seconds])
     if layout.family == "numbers":
-        width = np.where(layout.high > layout.low, layout.high - layout.low, 1)
-        gaps = np.where(layout.kinds == CHOICE, a != b, np.abs(a - b) / width)
+        width = np.where(layout.home_high > layout.home_low, layout.home_high - layout.home_low, 1)
+        gaps = np.where(layout.kinds == CHOICE, a != b, np.minimum(np.abs(a - b), width) / width)
         # In fixed point, which sums to the same in any order.
         distances = np.rint(gaps * 2.0**36) * 2.0**-36
     else:
@@ -47,8 +47,8 @@ def diversity_of(layout: Layout, genomes: np.ndarray, sizes: np.ndarray) -> np.n
 
 
 class Recorder:
-    def __init__(self, record: Any, layout: Layout, target: float) -> None:
-        self._record, self._layout, self._target = record, layout, target
+    def __init__(self, record: dict[str, np.ndarray], layout: Layout, target: float) -> None:
+        self._record, self._layout, self._target = types.SimpleNamespace(**record), layout, target
 
     def add(
         self,

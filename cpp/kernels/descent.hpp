@@ -1,0 +1,42 @@
+// A quasi-Newton descent on finite differences. `gamete.algorithms.local` describes the arrays.
+// It takes turns at two kinds of batch: the probes of a gradient, and points along a line. With
+// constraints it is sequential quadratic programming (Powell, 1978).
+#pragma once
+
+#include "kernels/layout.hpp"
+#include "support/scratch.hpp"
+
+namespace gamete {
+
+struct DescentNotes {
+  double phase;
+  double cursor;  // How many genomes of the gradient have been scored.
+  double differences, steps, pairs;
+  double reach;     // A factor on the line's lengths.
+  double length;    // That of the step to the point.
+  double fallback;  // The best length that was scored, if the point's is another.
+  double expected;  // The merit that the point must then reach.
+  double gain;      // The largest of late.
+  double troubles;
+  double full_steps;  // Whether the last line's best was the model's own step.
+  double consistent, best_ever;
+};
+
+// One run's share of the arrays.
+struct DescentArrays {
+  static constexpr size_t kVectors = 7, kValues = 4;
+  size_t constraints, memory, least_batch, greatest_batch;
+  double *vectors, *pairs, *probed, *values;
+  DescentNotes* notes;
+};
+
+size_t descent_batch_size(const Layout& layout, const DescentArrays& run);
+
+void sample_descent(const Layout& layout, const DescentArrays& run, u64 key, double* genomes,
+                    Scratch& scratch);
+
+// `constraints` has a row per genome. Returns whether the descent has ended.
+bool update_descent(const Layout& layout, const DescentArrays& run, const double* scores,
+                    const double* constraints, Scratch& scratch);
+
+}  // namespace gamete
