@@ -82,6 +82,7 @@ _NIST = {
         [(0, 1000), (0, 20), (0, 5), (0.1, 5)],
     ),
     "MGH09": (lambda x, a, b, c, d: a * (x * x + x * b) / (x * x + x * c + d), [(0, 50)] * 4),
+    "MGH10": (lambda x, a, b, c: a * np.exp(b / (x + c)), [(0, 2), (0, 4e5), (0, 25_000)]),
 }
 
 
@@ -137,6 +138,30 @@ def knapsack(name):
         gm.Bits(items),
         -optimum,
         lambda packed: packed @ weights - capacity,
+    )
+
+
+def set_cover():
+    """OR-Library's scp42, with a constraint for each of its 200 rows."""
+    numbers = iter(map(int, " ".join(data_lines("setcover/scp42.txt")).split()))
+    rows, columns = next(numbers), next(numbers)
+    costs = np.array([next(numbers) for _ in range(columns)], np.float32)
+    covers = np.zeros((columns, rows), np.float32)
+    for row in range(rows):
+        covers[[next(numbers) - 1 for _ in range(next(numbers))], row] = 1
+    return Task(
+        lambda chosen: chosen @ costs, gm.Bits(columns), 512, lambda chosen: 1 - chosen @ covers
+    )
+
+
+def assignment():
+    """QAPLIB's nug30."""
+    size, *numbers = map(int, " ".join(data_lines("qap/nug30.txt")).split())
+    flows, distances = np.reshape(numbers, (2, size, size)).astype(float)
+    return Task(
+        lambda order: (distances[order[:, :, None], order[:, None]] * flows).sum(axis=(1, 2)),
+        gm.Permutation(size),
+        6124,
     )
 
 

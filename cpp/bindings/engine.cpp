@@ -194,7 +194,9 @@ class Engine {
   }
 
   void check_genomes(const u64* genomes, size_t count) {
-    for (size_t i = 0; i < count && plan_.layout.family == Family::permutation; ++i) {
+    const Family family = plan_.layout.family;
+    for (size_t i = 0; i < count && (family == Family::permutation || family == Family::parts);
+         ++i) {
       require(well_formed(plan_.layout, genomes + i * plan_.layout.words(), group_.caller),
               "a stored genome is not a permutation");
     }

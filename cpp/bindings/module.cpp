@@ -8,6 +8,9 @@ static void bind_all(pybind11::module_& module) {
   bind_engine(module);
   bind_cmaes(module);
   bind_descent(module);
+  bind_annealing(module);
+  bind_pyramid(module);
+  bind_parzen(module);
   bind_record(module);
   bind_pixels(module);
   bind_bits(module);

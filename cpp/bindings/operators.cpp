@@ -12,7 +12,9 @@ namespace {
 class Codec {
  public:
   Codec(const py::object& layout, size_t threads)
-      : layout_(read_layout(layout)), threads_(threads) {}
+      : layout_(read_layout(layout)), threads_(threads) {
+    require(layout_.family != Family::parts, "each part has a codec of its own");
+  }
 
   py::object pack(const py::array& rows) const {
     const u8* source = bytes_of(rows, kAny);

@@ -44,11 +44,22 @@ double number(const py::handle& owner, const char* name, double low, double high
 Layout read_layout(const py::handle& source) {
   Layout layout{};
   layout.family = named<Family>(attribute(source, "family"),
-                                {"bits", "symbols", "numbers", "permutation", "opaque"});
+                                {"bits", "symbols", "numbers", "permutation", "opaque", "parts"});
   layout.genes = count(source, "genes", 1, kMaxGenes);
   layout.gene_bits = count(source, "gene_bits", 1, 64);
-  const size_t widths[] = {1, 16, 64, 32, std::bit_ceil(std::max<size_t>(layout.gene_bits, 8))};
+  const size_t widths[] = {1, 16, 64, 32, std::bit_ceil(std::max<size_t>(layout.gene_bits, 8)), 64};
   require(layout.gene_bits == widths[int(layout.family)], "gene_bits does not suit the family");
+  layout.word_count =
+      layout.family == Family::parts ? 0 : divide_up(layout.genes * layout.gene_bits, 64);
+  if (layout.family == Family::parts) {
+    for (const py::handle part : attribute(source, "parts")) {
+      const auto family = py::str(attribute(part, "family")).cast<std::string>();
+      require(family != "parts" && family != "opaque", "a part needs genes of its own");
+      layout.word_count += layout.parts.emplace_back(read_layout(part)).words();
+    }
+    require(!layout.parts.empty(), "parts is empty");
+  }
+  if (layout.family == Family::bits) layout.ones = count(source, "ones", 0, layout.genes);
   if (layout.family == Family::symbols) layout.alphabet = count(source, "alphabet", 1, 65536);
   if (layout.family == Family::numbers) {
     layout.low = per_gene<double>(source, "low", layout.genes);
@@ -106,9 +117,10 @@ Mutation read_mutation(const py::handle& source, const Layout& layout) {
   using Kind = Mutation::Kind;
   Mutation mutation;
   if (source.is_none()) return mutation;
-  mutation.kind = named<Kind>(attribute(source, "kind"),
-                              {"none", "bit_flip", "bit_swap", "random_reset", "polynomial",
-                               "gaussian", "swap", "insertion", "inversion", "scramble"});
+  mutation.kind =
+      named<Kind>(attribute(source, "kind"),
+                  {"none", "bit_flip", "bit_swap", "random_reset", "polynomial", "gaussian", "swap",
+                   "insertion", "inversion", "scramble", "bit_burst"});
   mutation.rate = given(source, "rate") ? number(source, "rate", 0, 1) : 1 / double(layout.genes);
   if (mutation.kind == Kind::polynomial) mutation.eta = number(source, "eta", 0, kHuge);
   if (mutation.kind == Kind::gaussian) mutation.sigma = number(source, "sigma", 0, kHuge);
@@ -121,9 +133,24 @@ Mutation read_mutation(const py::handle& source, const Layout& layout) {
       mutation.rate = number(source, "children", 0, 1);
     }
   }
-  require(fits(mutation, layout), "the mutation does not fit the layout");
+  mutation.one_gene = py::hasattr(source, "one_gene") && flag(source, "one_gene");
+  require(fits(mutation, layout) && !(layout.ones && mutation.per_population),
+          "the mutation does not fit the layout");
   prepare(mutation, layout);
   return mutation;
+}
+
+Recipe read_recipe(const py::handle& crossover, const py::handle& mutation, const Layout& layout) {
+  if (layout.parts.empty())
+    return {read_crossover(crossover, layout), read_mutation(mutation, layout), {}};
+  Recipe recipe;
+  for (size_t part = 0; part < layout.parts.size(); ++part) {
+    const auto own = [&](const py::handle& all) {
+      return all.is_none() ? py::object(py::none()) : py::object(all[py::int_(part)]);
+    };
+    recipe.parts.push_back(read_recipe(own(crossover), own(mutation), layout.parts[part]));
+  }
+  return recipe;
 }
 
 Plan read_plan(const py::handle& source) {
@@ -132,8 +159,8 @@ Plan read_plan(const py::handle& source) {
   require(plan.layout.family != Family::opaque, "opaque genes cannot evolve");
   plan.selection = read_selection(attribute(source, "selection"));
   for (const py::handle recipe : attribute(source, "recipes")) {
-    plan.recipes.push_back({read_crossover(attribute(recipe, "crossover"), plan.layout),
-                            read_mutation(attribute(recipe, "mutation"), plan.layout)});
+    plan.recipes.push_back(
+        read_recipe(attribute(recipe, "crossover"), attribute(recipe, "mutation"), plan.layout));
   }
   require(!plan.recipes.empty(), "a plan needs a recipe");
   plan.survival = named<Survival>(attribute(source, "survival"),

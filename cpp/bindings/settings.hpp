@@ -13,6 +13,8 @@ Layout read_layout(const py::handle& layout);
 Selection read_selection(const py::handle& selection);
 Crossover read_crossover(const py::handle& crossover, const Layout& layout);
 Mutation read_mutation(const py::handle& mutation, const Layout& layout);
+// For a layout with parts, each operator is None or a tuple with an entry per part.
+Recipe read_recipe(const py::handle& crossover, const py::handle& mutation, const Layout& layout);
 Plan read_plan(const py::handle& plan);
 
 }  // namespace gamete::bindings

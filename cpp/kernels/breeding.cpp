@@ -181,14 +181,15 @@ class Breeder {
     const size_t sides = 1 + plan_.siblings();
     if (steps_ & kCross) {
       prefetch_parents(count);
-      const Lineage lineage{batch_.populations, batch_.mates[0], batch_.mates[1], plan_.population};
-      cross(recipe.crossover, plan_.layout,
+      const Lineage lineage{batch_.populations, batch_.mates[0], batch_.mates[1], plan_.population,
+                            words_};
+      cross(recipe, plan_.layout,
             {batch_.parents[0], batch_.parents[1], batch_.children[0], batch_.children[1],
              batch_.keys, count, sides == 2, lineage},
             scratch);
     }
     for (size_t side = 0; side < sides && steps_ & kMutate; ++side) {
-      mutate(recipe.mutation, plan_.layout,
+      mutate(recipe, plan_.layout,
              {batch_.children[side], batch_.keys, count, side * pairs_, plan_.layout.gene_bits},
              scratch);
     }
@@ -208,7 +209,8 @@ class Breeder {
   }
 
   void vary_lanes(size_t count, Scratch& scratch) {
-    const auto& [crossover, mutation] = plan_.recipes[0];
+    const Crossover& crossover = plan_.recipes[0].crossover;
+    const Mutation& mutation = plan_.recipes[0].mutation;
     if (finds_copies(plan_, steps_)) {
       for (size_t side = 0; side < 2; ++side)
         copy_words(parents_[side], lanes_[side], round_up(count, kLanes));

@@ -225,7 +225,7 @@ bool measure_overshoots(const Layout& layout, const Distribution& run, double* o
       const F64 inside = clamp(sampled, at(layout.low.data(), i), at(layout.high.data(), i));
       if (i >= genes || !bits_of(inside != sampled)) return F64{};
       const F64 over = (sampled - inside) / scale;
-      return (load_first<F64>(run.genomes + row * genes + i, genes - i) == inside) & (scale > 0)
+      return ((load_first<F64>(run.genomes + row * genes + i, genes - i) == inside) & (scale > 0))
                  ? over * over
                  : F64{};
     });

@@ -70,6 +70,10 @@ size_t row_bytes(const Layout& layout) {
 }
 
 bool well_formed(const Layout& layout, const u64* words, Scratch& scratch) {
+  for (const Layout& part : layout.parts) {
+    if (part.family == Family::permutation && !well_formed(part, words, scratch)) return false;
+    words += part.words();
+  }
   if (layout.family == Family::numbers)
     return numbers_fit(layout, words, [](size_t, F64, size_t) {});
   if (layout.family != Family::permutation) return true;
@@ -127,6 +131,7 @@ void unpack(const Layout& layout, const u64* words, u8* row) {
     case Family::symbols: return widen<u16>(words, genes, row);
     case Family::permutation: return widen<u32>(words, genes, row);
     case Family::numbers: return copy_words(row, words, genes);
+    case Family::parts:
     case Family::opaque: std::memcpy(row, words, row_bytes(layout));
   }
 }

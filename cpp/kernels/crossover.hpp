@@ -29,7 +29,7 @@ struct Crossover {
 struct Lineage {
   const u64* const* population;
   const i64 *left, *right;
-  size_t size;
+  size_t size, words;
 };
 
 // An entry per pair in each array, with a spare vector at its end.

@@ -88,7 +88,7 @@ class Trial {
     const auto row = [&](size_t slot) {
       slot += parents > 0 && slot >= size_t(first);
       slot += parents > 1 && slot >= size_t(last);
-      return lineage.population[pair] + slot * layout.genes;
+      return lineage.population[pair] + slot * lineage.words;
     };
     plus_ = row(donors.first), minus_ = row(donors.second);
     weight_ = crossover.weight_low + unit(draw(key_, Purpose::donors, 3 * side + 1)) *

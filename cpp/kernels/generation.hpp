@@ -4,18 +4,12 @@
 
 #include <span>
 
-#include "kernels/crossover.hpp"
-#include "kernels/mutation.hpp"
 #include "kernels/selection.hpp"
+#include "kernels/variation.hpp"
 
 namespace gamete {
 
 enum class Survival { generational, one_to_one, best, pareto, given_order };
-
-struct Recipe {
-  Crossover crossover;
-  Mutation mutation;
-};
 
 struct Plan {
   Layout layout;

@@ -9,7 +9,8 @@
 namespace gamete {
 
 // Genes of 1, 16, 64 and 32 bits; `opaque` genes have any whole number of bytes and no meaning.
-enum class Family { bits, symbols, numbers, permutation, opaque };
+// `parts` are several layouts one after the other, each from the start of a word.
+enum class Family { bits, symbols, numbers, permutation, opaque, parts };
 
 // The kinds of gene among numbers, all held as doubles.
 inline constexpr u64 kReal = 0, kInteger = 1, kChoice = 2;
@@ -25,10 +26,14 @@ struct Layout {
   std::vector<u64> kinds;
   bool all_real, home_is_all;
 
-  size_t words() const { return divide_up(genes * gene_bits, 64); }
+  size_t ones;  // The size of a subset, or 0 where any number of bits may be set.
+  std::vector<Layout> parts;
+  size_t word_count;
+
+  size_t words() const { return word_count; }
 
   // Such genomes can lie side by side in a vector, one to a lane.
-  bool fits_lane() const { return family == Family::bits && genes <= 64; }
+  bool fits_lane() const { return family == Family::bits && genes <= 64 && !ones; }
 
   static constexpr size_t kLargestChunk = 128;
 

@@ -117,6 +117,15 @@ void swap_bits(const Layout& layout, u64* words, u64 drawn) {
   flip(words, one);
 }
 
+// A bit, and at least one of the four after it.
+void flip_burst(const Layout& layout, u64* words, u64 drawn) {
+  u64 pattern = 3 + 2 * below(drawn >> 32, 15);
+  for (size_t bit = below(drawn, layout.genes); pattern && bit < layout.genes;
+       ++bit, pattern >>= 1) {
+    if (pattern & 1) flip(words, bit);
+  }
+}
+
 void reset_symbols(const Layout& layout, const Rows& rows, const Sites& sites) {
   if (layout.alphabet < 2) return;
   for (size_t i = 0; i < sites.count; ++i) {
@@ -204,10 +213,12 @@ bool fits(const Mutation& mutation, const Layout& layout) {
   switch (mutation.kind) {
     case Kind::none: return true;
     case Kind::bit_flip: return family == Family::bits && mutation.per_child <= layout.genes;
+    case Kind::bit_burst: return family == Family::bits && !layout.ones;
     case Kind::bit_swap: return family == Family::bits;
     case Kind::random_reset: return family == Family::symbols || family == Family::numbers;
     case Kind::polynomial:
     case Kind::gaussian: return family == Family::numbers;
+    case Kind::swap: return family == Family::permutation || family == Family::symbols;
     default: return family == Family::permutation;
   }
 }
@@ -235,6 +246,13 @@ void mutate(const Mutation& mutation, const Layout& layout, const Rows& pairs, S
       if (first_draw >> 32 >= u64(mutation.rate * 0x1p32)) continue;
       if (mutation.kind == Kind::bit_swap) {
         swap_bits(layout, rows.genomes[row], draw(keys[row], Purpose::mutate, 1));
+      } else if (mutation.kind == Kind::bit_burst) {
+        flip_burst(layout, rows.genomes[row], draw(keys[row], Purpose::mutate, 1));
+      } else if (layout.family == Family::symbols) {
+        const Couple genes(draw(keys[row], Purpose::mutate, 1), layout.genes);
+        Symbol* const symbols = reinterpret_cast<u16*>(rows.genomes[row]);
+        const u16 first = symbols[genes.first];
+        symbols[genes.first] = symbols[genes.second], symbols[genes.second] = first;
       } else {
         rearrange(mutation, reinterpret_cast<u32*>(rows.genomes[row]), layout.genes, keys[row],
                   first_draw, scratch);
@@ -242,10 +260,16 @@ void mutate(const Mutation& mutation, const Layout& layout, const Rows& pairs, S
     }
     return;
   }
-  SiteFinder(mutation.rate, layout.genes, rows, frame).for_each([&](const Sites sites) {
+  const auto change = [&](const Sites sites) {
     if (layout.family == Family::numbers) return move_numbers(mutation, layout, rows, sites);
     layout.family == Family::symbols ? reset_symbols(layout, rows, sites) : flip_sites(rows, sites);
-  });
+  };
+  if (!mutation.one_gene)
+    return SiteFinder(mutation.rate, layout.genes, rows, frame).for_each(change);
+  u64 *const each = frame.zeros<u64>(rows.count), *const genes = frame.zeros<u64>(rows.count);
+  for (size_t row = 0; row < rows.count; ++row)
+    each[row] = row, genes[row] = below(draw(keys[row], Purpose::sites), layout.genes);
+  change({each, genes, rows.count});
 }
 
 void mutate_lanes(const Mutation& mutation, const Layout& layout, u64* genomes, const u64* keys,

@@ -21,6 +21,7 @@ struct Mutation {
     insertion,
     inversion,
     scramble,
+    bit_burst,
   };
   Kind kind = Kind::none;
   double rate = 0, eta = 0, sigma = 0;
@@ -28,6 +29,7 @@ struct Mutation {
   size_t per_child = 0, per_population = 0;
   std::optional<Hits> hits;  // For bit flips at a low rate.
   size_t longest = 1;        // The most items that an insertion moves.
+  bool one_gene = false;     // Of every child, for symbols and numbers.
 };
 
 // An entry per genome in each array, with a spare vector at its end.
@@ -43,7 +45,8 @@ struct Rows {
 
 // Such a mutation has a rate per genome, and works on the stored form alone.
 inline bool takes_whole_genomes(const Mutation& mutation, const Layout& layout) {
-  return layout.family == Family::permutation || mutation.kind == Mutation::Kind::bit_swap;
+  return layout.family == Family::permutation || mutation.kind == Mutation::Kind::bit_swap ||
+         mutation.kind == Mutation::Kind::swap || mutation.kind == Mutation::Kind::bit_burst;
 }
 
 bool fits(const Mutation& mutation, const Layout& layout);

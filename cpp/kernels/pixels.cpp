@@ -173,13 +173,13 @@ u64 sum_of(const u32* values, size_t count, int shift) {
 }  // namespace
 
 bool PixelGA::suits(const Plan& plan) {
-  const auto& [crossover, mutation] = plan.recipes[0];
+  const auto& [crossover, mutation, parts] = plan.recipes[0];
   const Selection& selection = plan.selection;
   const bool selects =
       selection.kind == Selection::Kind::tournament
           ? selection.size <= kLargestTournament
           : selection.kind == Selection::Kind::roulette && !selection.squared && !selection.offset;
-  return plan.layout.family == Family::bits && plan.layout.genes == kBits &&
+  return plan.layout.family == Family::bits && plan.layout.genes == kBits && !plan.layout.ones &&
          plan.population == kIndividuals && plan.elites <= 1 && plan.generational() && selects &&
          (crossover.kind == Crossover::Kind::uniform ||
           crossover.kind == Crossover::Kind::one_point) &&

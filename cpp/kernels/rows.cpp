@@ -93,7 +93,7 @@ bool cross_rows(const Crossover& crossover, const Layout& layout, const u8* firs
         for (size_t i = 0; i < count; ++i) {
           populations[i] = reinterpret_cast<const u64*>(first_parents), own[i] = i64(first + i);
         }
-        const Lineage lineage{populations, own, own, rows};
+        const Lineage lineage{populations, own, own, rows, layout.words()};
         cross(crossover, layout,
               {a.genomes, b.genomes, lefts.genomes, rights.genomes, keys, count, right != nullptr,
                lineage},

@@ -1,6 +1,7 @@
 #include "kernels/sampling.hpp"
 
 #include "kernels/numbers.hpp"
+#include "kernels/variation.hpp"
 #include "support/sort.hpp"
 
 namespace gamete {
@@ -9,7 +10,13 @@ namespace {
 void sample_one(const Layout& layout, u64 key, u64* genome, Scratch& scratch) {
   const size_t genes = layout.genes, words = layout.words();
   genome[words - 1] = 0;
-  if (layout.family == Family::symbols) {
+  if (layout.family == Family::parts) {
+    for (size_t part = 0; part < layout.parts.size(); genome += layout.parts[part++].words())
+      sample_one(layout.parts[part], subkey(key, part), genome, scratch);
+  } else if (layout.ones) {
+    std::fill_n(genome, words, 0);
+    resize_subset(layout, genome, nullptr, key, scratch);
+  } else if (layout.family == Family::symbols) {
     Symbol* symbols = reinterpret_cast<u16*>(genome);
     for (size_t gene = 0; gene < genes; ++gene) {
       symbols[gene] = u16(below(draw(key, Purpose::sample, gene), layout.alphabet));

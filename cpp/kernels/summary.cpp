@@ -17,6 +17,10 @@ size_t differing(const u64* a, const u64* b, size_t genes) {
 
 // In fixed point, which sums to the same in any order.
 double distance(const Layout& layout, const u64* a, const u64* b) {
+  double parts = 0;
+  for (const Layout& part : layout.parts)
+    parts += distance(part, a, b), a += part.words(), b += part.words();
+  if (layout.family == Family::parts) return parts;
   if (layout.family == Family::symbols) return double(differing<u16>(a, b, layout.genes));
   if (layout.family == Family::permutation) return double(differing<u32>(a, b, layout.genes));
   const size_t words = layout.words();

@@ -9,6 +9,7 @@ from gamete.algorithms.base import Algorithm, Optimizer, Task
 from gamete.algorithms.cmaes import CMAES
 from gamete.algorithms.ga import GA
 from gamete.algorithms.islands import Islands
+from gamete.algorithms.linkage import LinkageGA
 from gamete.algorithms.nsga import NSGA2, NSGA3
 from gamete.algorithms.race import Race, Round
 from gamete.api import maximize, minimize, solve
@@ -58,6 +59,7 @@ from gamete.spaces import (
     Permutation,
     Real,
     Reals,
+    Subset,
     Symbols,
 )
 
@@ -92,6 +94,7 @@ __all__ = [
     "Inversion",
     "Islands",
     "LinearRank",
+    "LinkageGA",
     "Mixed",
     "OnePoint",
     "OneToOne",
@@ -114,6 +117,7 @@ __all__ = [
     "Scores",
     "Scramble",
     "StochasticUniversal",
+    "Subset",
     "Swap",
     "Symbols",
     "Task",

@@ -9,7 +9,7 @@ import numpy as np
 from gamete.evaluation.answers import Score
 from gamete.problem import Problem
 from gamete.spaces import Bits, Choice, Integer, Integers, Mixed, Permutation, Real, Reals, Space
-from gamete.spaces.mixed import Variable
+from gamete.spaces.variables import Variable
 from gamete.support.checks import real, shown
 
 __all__ = ["from_pymoo"]
@@ -38,7 +38,7 @@ def _space(problem: Any) -> Space:
     if variables := getattr(problem, "vars", None):
         if not isinstance(variables, dict) or not all(isinstance(name, str) for name in variables):
             raise TypeError("vars must be a dict from names to variables")
-        return Mixed(**{name: _variable(name, variable) for name, variable in variables.items()})
+        return Mixed({name: _variable(name, variable) for name, variable in variables.items()})
     if problem.n_var < 1:
         raise ValueError(f"n_var is {problem.n_var}: gamete needs a fixed number of variables")
     # pymoo leaves it to the operators whether integers form an order, so only its own are known.

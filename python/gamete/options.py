@@ -183,6 +183,7 @@ class Setup:
     def _choose_cache(self, cache: bool | None) -> None:
         """`genomes` is the size of a space that the cache could hold whole."""
         by_default = not (self.options["vectorized"] or isinstance(self.fitness, KernelFitness))
+        by_default |= self.space.has_synonyms
         wanted = by_default if cache is None else checks.flag("cache", cache)
         self.genomes = self.space.count_up_to(_SMALL_SPACE) if wanted else None
         # A `Run` cannot tell how its caller evaluates, but on `Mixed` it is seldom cheap.
@@ -209,7 +210,9 @@ class Setup:
             self.batch,
             self.objectives.negated,
             self.initial,
-            repair and Repair(repair, self.space, self.backend, self.options["vectorized"]),
+            Repair(repair, self.space, self.backend, self.options["vectorized"])
+            if repair or self.space.has_synonyms
+            else None,
             not (isinstance(self.fitness, KernelFitness) and plain) or self.fitness.finds_copies,
             self.constrained,
             self.constraints,

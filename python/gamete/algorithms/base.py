@@ -165,8 +165,9 @@ class Optimizer:
         for kept, candidates in zip((genomes, values, violations), merged):
             kept[owners[order], places] = candidates[order]
 
-    def hear(self, best: Batch, scores: Scores, foreign: np.ndarray) -> None:
-        """In a portfolio, before each turn: each run's best, and where another part found it."""
+    def hear(self, best: Batch, scores: Scores, news: np.ndarray) -> None:
+        """In a portfolio, before each turn: each run's best, and where that is another part's find
+        since the last turn."""
 
     def is_opening(self, runs: np.ndarray) -> np.ndarray:
         """In a portfolio: where it still has a use for its head start."""

@@ -246,10 +246,10 @@ class Adaptation(Optimizer):
             best[runs], np.fmin.reduce(np.where(violations, np.nan, scores), axis=1)
         )
 
-    def hear(self, best: Batch, scores: Scores, foreign: np.ndarray) -> None:
+    def hear(self, best: Batch, scores: Scores, news: np.ndarray) -> None:
         """The first descent starts from the best so far."""
         self._note_best(best.runs, scores.values[:, None], scores.violated[:, None])
-        if len(new := np.flatnonzero(foreign & (self.state["generation"][best.runs] == 0))):
+        if len(new := np.flatnonzero(news & (self.state["generation"][best.runs] == 0))):
             self._move_to(best.runs[new], best.stored[new])
 
     def _move_to(self, runs: np.ndarray, genomes: np.ndarray) -> None:

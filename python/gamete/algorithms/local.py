@@ -10,7 +10,7 @@ from gamete.backends.layout import REAL, Layout
 from gamete.batches import Batch, Columns, Population, Scores
 
 # A gradient of more genes would cost more evaluations than most searches have.
-MOST_GENES = 4096
+_MOST_GENES = 4096
 _FEWEST_GENOMES, _MOST_GENOMES = 8, 128
 # Rows of a run's `vectors`, and entries of its `notes`.
 _POINT, _ANCHOR, _SCALES = range(3)
@@ -18,20 +18,24 @@ _PHASE, _BEST_EVER = 0, -1
 _ENDED = 2
 
 
-def real_genes(layout: Layout) -> np.ndarray:
+def _real_genes(layout: Layout) -> np.ndarray:
     free: np.ndarray = (layout.kinds == REAL) & (layout.low < layout.high)
     return free
 
 
+def suits(layout: Layout) -> bool:
+    return bool(_real_genes(layout).any()) and layout.genes <= _MOST_GENES
+
+
 class LocalSearch(Optimizer):
-    """The first descent starts in the middle of the space. Later ones start from another
+    """If it `opens`, the first descent starts in the middle of the space. Others start from another
     algorithm's best, or at random. Integers and choices keep the values that they start with."""
 
     part_names = ("local search",)
 
-    def __init__(self, task: Task) -> None:
-        layout, runs = task.space.layout, task.runs
-        free, self._least = real_genes(layout), task.widened(_FEWEST_GENOMES)
+    def __init__(self, task: Task, opens: bool = True) -> None:
+        layout, runs, self._opens = task.space.layout, task.runs, opens
+        free, self._least = _real_genes(layout), task.widened(_FEWEST_GENOMES)
         capacity = task.widened(min(max(_FEWEST_GENOMES, 2 * int(free.sum()) + 1), _MOST_GENOMES))
         super().__init__(task, capacity)
         # Enough for a gradient on both sides and its line, with one to spare.
@@ -46,7 +50,6 @@ class LocalSearch(Optimizer):
             "pairs": np.zeros((runs, 2, max(8, min(6 * layout.genes, 2**14 // padded)), padded)),
             "notes": np.full((runs, 14), np.inf),  # The kernels name these.
             "keys": task.keys(),
-            "heard": np.zeros(runs),  # The last best score that it was told of.
             **{name: np.zeros(runs, np.int64) for name in ("generation", "descents")},
         }
         self._batch = {
@@ -99,16 +102,14 @@ class LocalSearch(Optimizer):
                 random_points(self.task, self.state["keys"][runs], self.state["descents"][runs]),
             )
 
-    def hear(self, best: Batch, scores: Scores, foreign: np.ndarray) -> None:
+    def hear(self, best: Batch, scores: Scores, news: np.ndarray) -> None:
         """It leaves its own descent to polish a best that another part has found."""
-        state, runs, values = self.state, best.runs, scores.values
-        state["notes"][runs, _BEST_EVER] = np.where(scores.violated == 0, values, np.inf)
-        new = foreign & (values != state["heard"][runs])
-        if self.task.initial is None:
-            new &= state["generation"][runs] > 0
-        state["heard"][runs] = values
-        if new.any():
-            self._begin(runs[new], best.stored[new].view(np.float64))
+        state, runs = self.state, best.runs
+        state["notes"][runs, _BEST_EVER] = np.where(scores.violated == 0, scores.values, np.inf)
+        if self._opens:
+            news = news & (state["generation"][runs] > 0)
+        if news.any():
+            self._begin(runs[news], best.stored[news].view(np.float64))
 
     def is_opening(self, runs: np.ndarray) -> np.ndarray:
         first: np.ndarray = self.state["descents"][runs] == 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gamete.algorithms.base import Algorithm, Optimizer, Task
 from gamete.algorithms.ga.evolution import Evolution
 from gamete.algorithms.ga.phase import Phase
-from gamete.algorithms.ga.settings import Function, check_fit, one_recipe, shared_settings
+from gamete.algorithms.ga.settings import Function, one_recipe, shared_settings
 from gamete.operators.crossover import Crossover
 from gamete.operators.mutation import Mutation
 from gamete.operators.selection import Selection, Tournament
@@ -35,7 +35,6 @@ class NSGA2(Value, Algorithm):
         if task.objectives < 2:
             raise ValueError(f"{type(self).__name__} needs objectives=2 or more")
         recipes = one_recipe(self.crossover, self.mutation, task.space)
-        check_fit(recipes, task.space)
         phase = Phase(self.population or 100, self._selection, recipes, self._survival)
         return Evolution(task, [phase], fixed_size=True)
 

@@ -43,7 +43,7 @@ class Opening(Switching):
         self.part_names = later.part_names
         self._first = _Initial(later, initial, self.state["opened"])
         # These concern the algorithm alone, whichever generation it is.
-        vars(self).update(population=later.population, centre=later.centre)
+        vars(self).update(population=later.population, centre=later.centre, elite=later.elite)
 
     def choices(self, runs: np.ndarray) -> np.ndarray:
         return self.state["opened"].take(runs)

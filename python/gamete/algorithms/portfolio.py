@@ -18,41 +18,48 @@ _TURN = 0.12
 
 
 class Part(NamedTuple):
-    """`share` is its weight while no part makes progress. It gets up to `head_start` evaluations
-    before the others, for as long as its optimizer `is_opening`."""
+    """`share` is its weight while no part makes progress, and `constrained_share` the same in a
+    search with constraints. It gets up to `head_start` evaluations before the others, for as long
+    as its optimizer `is_opening`."""
 
     optimizer: Optimizer
     share: float
-    head_start: float = 0
+    constrained_share: float
+    head_start: int = 0
+    hears: bool = True
+    name: str = ""
 
 
 class Portfolio(Switching):
-    """The first part makes the first generation. After that, each turn goes to the part that has
-    been charged the least for its share."""
-
-    takes_initial = True
+    """The first part makes the first generation. After that and the head starts, each turn goes to
+    the part that has been charged the least for its share."""
 
     def __init__(self, task: Task, parts: Sequence[Part]) -> None:
         self.task, self._parts = task, [part.optimizer for part in parts]
         self.inner = {f"part_{k}": optimizer for k, optimizer in enumerate(self._parts)}
-        self.part_names = tuple(optimizer.part_names[0] for optimizer in self._parts)
-        self.any_order = self._parts[0].any_order
+        self.part_names = tuple(part.name or part.optimizer.part_names[0] for part in parts)
+        self.takes_initial, self.any_order = self._parts[0].takes_initial, True
         self.design = f"portfolio 1: {[part[1:] for part in parts]}"
-        self._shares = np.array([part.share for part in parts])
+        self._shares, self._hears = (
+            np.array([part[1:3] for part in parts]).T,
+            [part.hears for part in parts],
+        )
         self._shortest_turns = np.array([optimizer.shortest_turn for optimizer in self._parts])
         self._any_order = np.array([optimizer.any_order for optimizer in self._parts])
         self._eligible = self._all = np.ones(len(parts), np.bool_)
+        runs, shape = task.runs, (task.runs, len(parts))
         self.state = best_and_counts(task) | {
-            "charges": np.tile([-part.head_start / part.share for part in parts], (task.runs, 1)),
-            "widths": np.full((task.runs, len(parts)), np.inf),  # Evaluations per generation.
-            # Of the turn: its part, its generations, those left, and the evaluations before it.
-            **{
-                name: np.zeros(task.runs, np.int64) for name in ("part", "length", "left", "before")
-            },
+            "charges": np.zeros(shape),
+            "head_starts": np.tile([part.head_start for part in parts], (runs, 1)),
+            "widths": np.full(shape, np.inf),  # Evaluations per generation.
+            "heard": np.full(shape, -1),  # The turn that found the best that it last heard of.
+            "constrained": np.zeros(runs, np.bool_),
+            # Of the turn: its part, the evaluations before it, its generations, and those left.
+            **{name: np.zeros(runs, np.int64) for name in ("part", "before")},
+            **{name: np.ones(runs, np.int64) for name in ("length", "left")},
         }
-        self.state["length"][:] = self.state["left"][:] = 1
         # The recorder's `generation` counts turns here, so `last_improved` names a turn.
-        self._note = task.backend.recorder(self.state, task.space.layout, np.nan).add
+        self._add = task.backend.recorder(self.state, task.space.layout, np.nan).add
         self._counted, self._made = np.zeros(0, np.int64), 0
 
     def choices(self, runs: np.ndarray) -> np.ndarray:
@@ -76,39 +83,57 @@ class Portfolio(Switching):
 
     def _charge(self, runs: np.ndarray) -> None:
         state, parts = self.state, self.choices(runs)
-        spent = np.maximum(
-            state["evaluations"][runs] - state["before"][runs], state["length"][runs]
+        lengths, own = state["length"][runs], (runs, parts)
+        spent = np.maximum(state["evaluations"][runs] - state["before"][runs], lengths)
+        state["widths"][own], head_starts = spent / lengths, state["head_starts"][own]
+        discounts = np.where(
+            state["last_improved"][runs] == state["generation"][runs], _DISCOUNT, 1
         )
-        improved = state["last_improved"][runs] == state["generation"][runs]
-        charges = state["charges"][runs, parts]
-        for number in set(parts[charges < 0].tolist()):
-            charges[(parts == number) & (charges < 0) & ~self._parts[number].is_opening(runs)] = 0
-        discounts = np.where(improved & (charges >= 0), _DISCOUNT, 1)
-        state["charges"][runs, parts] = charges + spent * discounts / self._shares[parts]
-        state["widths"][runs, parts] = spent / state["length"][runs]
+        shares = self._shares[state["constrained"][runs].view(np.uint8), parts]
+        state["charges"][own] += spent * discounts * (head_starts <= 0) / np.maximum(shares, 1e-9)
+        for number in set(parts[head_starts > 0].tolist()):
+            head_starts[(parts == number) & ~self._parts[number].is_opening(runs)] = 0
+        state["head_starts"][own] = head_starts - spent
 
     def _begin_turn(self, runs: np.ndarray) -> None:
-        state = self.state
-        charges = np.where(self._eligible, state["charges"][runs], np.inf)
-        parts = state["part"][runs] = charges.argmin(axis=1)
-        if self._eligible is not self._all:  # A part that sits out saves nothing up.
+        state, shares = self.state, self._shares[self.state["constrained"][runs].view(np.uint8)]
+        charges = np.where(shares > 0, state["charges"][runs], np.inf)
+        charges[state["head_starts"][runs] > 0] = -1
+        if self._eligible is not self._all:
+            charges[:, ~self._eligible] = np.inf
+            # A part that sits out saves nothing up.
             state["charges"][runs] = np.maximum(
                 state["charges"][runs], charges.min(axis=1)[:, None]
             )
+        parts = state["part"][runs] = charges.argmin(axis=1)
         spent = state["before"][runs] = state["evaluations"][runs]
-        wanted = _TURN * spent * np.sqrt(self._shares[parts]) / state["widths"][runs, parts]
+        wanted = (
+            _TURN
+            * spent
+            * np.sqrt(shares[np.arange(len(runs)), parts])
+            / state["widths"][runs, parts]
+        )
         state["length"][runs] = state["left"][runs] = np.maximum(
             wanted, self._shortest_turns[parts]
         )
         state["generation"][runs] += 1
         for number in set(parts.tolist()):
-            some = runs[parts == number]
-            values, violations = state["best_score"][some], state["best_violation"][some]
-            self._parts[number].hear(
-                Batch(state["best_genome"], some, some),
-                Scores(values, violations if violations.any() else None),
-                (state["found_by"][some] != number) & ~np.isnan(values),
-            )
+            if self._hears[number]:
+                self._tell_of_best(number, runs[parts == number])
+
+    def _tell_of_best(self, number: int, runs: np.ndarray) -> None:
+        state = self.state
+        values, violations, found = (
+            state[name][runs] for name in ("best_score", "best_violation", "last_improved")
+        )
+        news = (
+            (state["found_by"][runs] != number)
+            & (found != state["heard"][runs, number])
+            & (values == values)
+        )
+        state["heard"][runs, number] = found
+        scores = Scores(values, violations if violations.any() else None)
+        self._parts[number].hear(Batch(state["best_genome"], runs, runs), scores, news)
 
     def _regroup(self, runs: np.ndarray) -> None:
         super()._regroup(runs)
@@ -129,15 +154,14 @@ class Portfolio(Switching):
     def tell(self, batch: Batch, scores: Scores) -> None:
         Switching.tell(self, batch, scores)
         self._made += 1
-        self._note(
-            batch.genomes,
-            batch.rows,
-            batch.runs,
-            batch.part,
-            scores.values,
-            scores.violations,
-            None,
+        self._note(batch, batch.part, scores)
+
+    def _note(self, batch: Batch, parts: np.ndarray | int, scores: Scores) -> None:
+        self._add(
+            batch.genomes, batch.rows, batch.runs, parts, scores.values, scores.violations, None
         )
+        if scores.constraints is not None:
+            self.state["constrained"][:] = True
 
     def ask_more(self, runs: np.ndarray, serial: int) -> Batch:
         self._eligible = self._any_order
@@ -146,15 +170,7 @@ class Portfolio(Switching):
         return batch
 
     def tell_late(self, batch: Batch, scores: Scores) -> None:
-        self._note(
-            batch.genomes,
-            batch.rows,
-            batch.runs,
-            batch.part,
-            scores.values,
-            scores.violations,
-            None,
-        )
+        self._note(batch, batch.part, scores)
         self.state["left"][batch.runs] -= 1
         for number in np.flatnonzero(self._any_order).tolist():
             if len(own := np.flatnonzero(batch.part == number)):
@@ -162,7 +178,7 @@ class Portfolio(Switching):
 
     def adopt(self, batch: Batch, scores: Scores) -> None:
         """The first part takes them all. The others hear of the best at their next turn."""
-        self._note(batch.genomes, batch.rows, batch.runs, 0, scores.values, scores.violations, None)
+        self._note(batch, 0, scores)
         self._parts[0].adopt(batch, scores)
 
     def elite(self, runs: np.ndarray) -> Population:

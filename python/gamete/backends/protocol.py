@@ -94,6 +94,28 @@ class Descents(Protocol):
         """True if a run's descent has ended."""
 
 
+class Annealer(Protocol):
+    """Simulated annealing on the arrays of `gamete.algorithms.annealing`."""
+
+    def ask(self, runs: ndarray, /) -> None: ...
+    def tell(
+        self,
+        runs: ndarray,
+        scores: ndarray,
+        violations: ndarray | None,
+        constraints: ndarray | None,
+        /,
+    ) -> None: ...
+
+
+class Pyramids(Protocol):
+    """The population pyramid on the arrays of `gamete.algorithms.linkage`."""
+
+    def climb(self, runs: ndarray, scores: ndarray | None, violations: ndarray | None, /) -> bool:
+        """Judges the candidates, if there are scores, and makes the next. True if a pyramid is near
+        to needing more levels or places."""
+
+
 class PixelGA(Protocol):
     """Whole generations of a genetic algorithm for each pixel, their scores included."""
 
@@ -132,6 +154,19 @@ class Backend(Protocol):
     def descents(
         self, layout: Layout, state: dict[str, ndarray], batch: dict[str, ndarray], least: int
     ) -> Descents: ...
+    def annealer(
+        self,
+        layout: Layout,
+        mutations: list[Any],
+        state: dict[str, ndarray],
+        batch: dict[str, ndarray],
+        constraints: int,
+    ) -> Annealer: ...
+    def pyramids(self, layout: Layout, state: dict[str, ndarray]) -> Pyramids: ...
+    def promise(self, candidates: ndarray, points: ndarray, merits: ndarray) -> ndarray:
+        """For each candidate, a mean of the points' merits, weighted by nearness, or -1 if it is
+        one of them. Coordinates are in kernel widths, with NaN for an inactive gene."""
+
     def exp(self, values: ndarray) -> ndarray:
         """Of a vector, with the same bits on every processor."""
 

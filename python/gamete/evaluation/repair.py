@@ -1,4 +1,4 @@
-"""The user's `repair`, applied to stored genomes."""
+"""The user's `repair` and the space's own standard form, applied to stored genomes."""
 
 from __future__ import annotations
 
@@ -15,12 +15,17 @@ if TYPE_CHECKING:
 
 class Repair:
     def __init__(
-        self, repair: Callable[[Any], Any], space: Space, backend: Backend, vectorized: bool
+        self, repair: Callable[[Any], Any] | None, space: Space, backend: Backend, vectorized: bool
     ) -> None:
         self._repair, self._space, self._backend = repair, space, backend
         self._read, self._vectorized = space.reader(backend), vectorized
 
     def __call__(self, genomes: np.ndarray, rows: np.ndarray) -> None:
+        if self._repair is None:
+            chosen = genomes[rows]
+            self._space.standardise(self._backend, chosen)
+            genomes[rows] = chosen
+            return
         batch = self._read(genomes, rows)
         if self._vectorized:
             repaired = self._repair(batch)

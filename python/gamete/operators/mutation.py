@@ -18,6 +18,7 @@ class Mutation(Value):
     kind: ClassVar[str]
     families: ClassVar[tuple[str, ...]]
     rate: float | None
+    one_gene = False
 
 
 class BitFlip(Mutation):
@@ -63,6 +64,15 @@ class BitSwap(Mutation):
         self._set(rate=real("rate", rate, 0, 1))
 
 
+class BitBurst(Mutation):
+    """Flips a bit, and at least one of the four after it."""
+
+    kind, families, rate = "bit_burst", ("bits",), 1.0
+
+    def __init__(self) -> None:
+        self._set()
+
+
 class RandomReset(Mutation):
     """Gives a gene a different value, uniformly among those it can take."""
 
@@ -92,17 +102,29 @@ class Gaussian(Mutation):
         self._set(sigma=real("sigma", sigma, 0, 1000), rate=_gene_rate(rate))
 
 
+class OneGene(Mutation):
+    """`RandomReset` or `Polynomial` on exactly one gene of every child."""
+
+    rate, one_gene = 1.0, True
+
+    def __init__(self, mutation: RandomReset | Polynomial) -> None:
+        self._set(mutation=mutation)
+        self._derive(
+            kind=mutation.kind, families=mutation.families, eta=getattr(mutation, "eta", 0)
+        )
+
+
 class Rearrangement(Mutation):
-    families = ("permutation",)
+    families: ClassVar[tuple[str, ...]] = ("permutation",)
 
     def __init__(self, rate: float = 1.0) -> None:
         self._set(rate=real("rate", rate, 0, 1))
 
 
 class Swap(Rearrangement):
-    """Exchanges two items."""
+    """Exchanges two items, or two genes' symbols."""
 
-    kind = "swap"
+    kind, families = "swap", ("permutation", "symbols")
 
 
 class Insertion(Rearrangement):

@@ -2,9 +2,10 @@
 
 from gamete.spaces.base import Space
 from gamete.spaces.binary_reals import BinaryReals
-from gamete.spaces.discrete import Bits, Permutation, Symbols
-from gamete.spaces.mixed import Choice, Integer, Mixed, Real
+from gamete.spaces.discrete import Bits, Permutation, Subset, Symbols
+from gamete.spaces.mixed import Mixed
 from gamete.spaces.numeric import Integers, Reals
+from gamete.spaces.variables import Choice, Integer, Real
 
 __all__ = [
     "BinaryReals",
@@ -17,5 +18,6 @@ __all__ = [
     "Real",
     "Reals",
     "Space",
+    "Subset",
     "Symbols",
 ]

@@ -34,6 +34,18 @@ class Space(Value):
     """The genomes that a search chooses among: how they are stored, and what the fitness sees."""
 
     layout: Layout
+    # Whether different stored rows can be the same genome to the fitness.
+    has_synonyms = False
+
+    @staticmethod
+    def for_layout(layout: Layout) -> Space:
+        """A bare space, whose genomes are the layout's own rows."""
+        space = Space()
+        space._derive(_settings={}, layout=layout)
+        return space
+
+    def standardise(self, backend: Backend, genomes: np.ndarray) -> None:
+        """In place: gives synonyms the same stored row."""
 
     def count_up_to(self, most: int) -> int | None:
         """The number of genomes, or None if there are more than `most`."""
@@ -65,10 +77,9 @@ class Space(Value):
     def holds(self, backend: Backend, stored: np.ndarray) -> bool:
         """Whether all these stored rows are genomes of the space."""
         layout = self.layout
-        return (
-            layout.family == "bits"
-            or not misfits(layout, backend.codec(layout).unpack(stored, None)).any()
-        )
+        return (layout.family == "bits" and not layout.ones) or not misfits(
+            layout, backend.codec(layout).unpack(stored, None)
+        ).any()
 
     def store(self, backend: Backend, genomes: Any, name: str) -> np.ndarray:
         """A caller's genomes in their stored form. Errors call them `name`."""

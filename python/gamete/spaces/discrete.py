@@ -17,6 +17,18 @@ class Bits(Space):
         self._derive(layout=Layout("bits", self.length, 1))
 
 
+class Subset(Space):
+    """Exactly `size` of `length` items. The fitness sees bool, true for those that are chosen."""
+
+    length: int
+    size: int
+
+    def __init__(self, length: int, size: int) -> None:
+        length = whole("length", length, 1, MAX_GENES)
+        self._set(length=length, size=whole("size", size, 1, length))
+        self._derive(layout=Layout("bits", length, 1, ones=self.size))
+
+
 class Symbols(Space):
     """Strings over the unordered symbols 0 .. `alphabet` - 1. The fitness sees int64."""
 

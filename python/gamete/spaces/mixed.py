@@ -1,174 +1,224 @@
-"""Named variables of different kinds."""
+"""Named variables of different kinds, and whole spaces as parts."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gamete.backends.layout import CHOICE, INTEGER, REAL
+from gamete.backends.layout import joined
 from gamete.spaces.base import Reader, Space
-from gamete.spaces.numeric import LARGEST_INTEGER, LARGEST_REAL, number_layout
-from gamete.support.checks import flag, real, shown, whole
-from gamete.support.values import Value
+from gamete.spaces.conditions import Conditions
+from gamete.spaces.logarithms import LogScales
+from gamete.spaces.numeric import number_layout
+from gamete.spaces.variables import Integer, Variable
+from gamete.support.checks import shown
 
 if TYPE_CHECKING:
     from gamete.backends.protocol import Backend
 
-
-class Variable(Value):
-    # The gene's bounds and kind.
-    gene: tuple[float, float, int]
-
-    def read(self, genes: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
-
-    def encode(self, value: Any, name: str) -> float:
-        raise NotImplementedError
+Member = Variable | Space
 
 
-class Real(Variable):
-    """A float from `low` to `high`; with `log`, searched evenly over its orders of magnitude."""
-
-    low: float
-    high: float
-    log: bool
-
-    def __init__(self, low: float, high: float, log: bool = False) -> None:
-        low = real("low", low, -LARGEST_REAL, LARGEST_REAL)
-        high = real("high", high, low, LARGEST_REAL)
-        if flag("log", log) and low <= 0:
-            raise ValueError(f"low must be above 0 where log=True, not {low}")
-        self._set(low=low, high=high, log=bool(log))
-        self._derive(gene=(self.encode(low, "low"), self.encode(high, "high"), REAL))
-
-    def read(self, genes: np.ndarray) -> np.ndarray:
-        """`Mixed` has undone the logarithm already, for all such variables at once."""
-        return genes
-
-    def encode(self, value: Any, name: str) -> float:
-        number = real(name, value, self.low, self.high)
-        return math.log(number) if self.log else number
-
-
-class Integer(Variable):
-    """An int from `low` to `high`, both included."""
-
-    low: int
-    high: int
-
-    def __init__(self, low: int, high: int) -> None:
-        low = whole("low", low, -LARGEST_INTEGER, LARGEST_INTEGER)
-        self._set(low=low, high=whole("high", high, low, LARGEST_INTEGER))
-        self._derive(gene=(self.low, self.high, INTEGER))
-
-    def read(self, genes: np.ndarray) -> np.ndarray:
-        return genes.astype(np.int64)
-
-    def encode(self, value: Any, name: str) -> float:
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        return whole(name, value, self.low, self.high)
-
-
-class Choice(Variable):
-    """One of some Python values, with no order among them."""
-
-    options: tuple[Any, ...]
-    _table: np.ndarray
-
-    def __init__(self, options: Iterable[Any]) -> None:
-        # A set's order differs between processes, and a seed must fix the run.
-        if isinstance(options, (str, bytes, Set)) or not isinstance(options, Iterable):
-            raise TypeError(f"options must be a list of values, not {shown(options)}")
-        values = tuple(
-            option.item() if isinstance(option, np.generic) else option for option in options
-        )
-        if not values:
-            raise ValueError("options is empty: a Choice needs at least one value")
-        self._set(options=values)
-        uniform = set(map(type, values)) in ({bool}, {int}, {float}, {str})
-        table = np.array(values) if uniform else None
-        if table is None or repr(table.tolist()) != repr(list(values)):
-            table = np.fromiter(values, object)
-        self._derive(gene=(0, len(values) - 1, CHOICE), _table=table)
-
-    def read(self, genes: np.ndarray) -> np.ndarray:
-        return self._table.take(genes.astype(np.intp))
-
-    def encode(self, value: Any, name: str) -> float:
-        value = value.item() if isinstance(value, np.generic) else value
-        equal = [
-            i
-            for i, option in enumerate(self.options)
-            if option is value or (option == value) is True
-        ]
-        if not equal:
-            raise ValueError(f"{name} must be one of {shown(self.options)}, not {shown(value)}")
-        # True == 1 == 1.0, so an option of the same type comes first.
-        return min(equal, key=lambda i: type(self.options[i]) is not type(value))
+def _members(given: Any, named: dict[str, Member]) -> dict[str, Member]:
+    if given is not None and not isinstance(given, Mapping):
+        raise TypeError(f"Mixed takes a dict or keywords, not {shown(given)}")
+    for name in named.keys() & (given or {}).keys():
+        raise ValueError(f"{name} is given twice")
+    members = {**(given or {}), **named}
+    if not members:
+        raise ValueError("Mixed is empty: a space needs at least one variable")
+    for name, member in members.items():
+        if not isinstance(name, str):
+            raise TypeError(f"a variable's name must be a string, not {shown(name)}")
+        if not isinstance(member, (Variable, Space)):
+            raise TypeError(
+                f"{name} must be a Real, an Integer, a Choice or a space, not {shown(member)}"
+            )
+    return members
 
 
 class Mixed(Space):
-    """Named `Real`, `Integer` and `Choice` variables.
+    """Named `Real`, `Integer` and `Choice` variables and whole spaces, as keywords or in a dict.
 
-    The fitness sees a dict of plain Python values or, when vectorized, of arrays.
+    The fitness sees a dict of plain Python values, with an array for each whole space, and without
+    the variables whose `when=` does not hold. When vectorized it sees a dict of arrays, and those
+    of variables with `when=` are masked arrays.
     """
 
-    variables: dict[str, Variable]
+    variables: dict[str, Member]
+    # The single variables come first in a stored genome, a word each. Then come the parts.
+    _singles: dict[str, Variable]
+    _parts: dict[str, tuple[Space, slice]]
+    _logs: LogScales
+    _conditions: Conditions
+    _log_integers: list[int]
+    _resting: np.ndarray  # What each variable's gene holds while it is inactive.
 
-    def __init__(self, /, **variables: Variable) -> None:
-        if not variables:
-            raise ValueError("Mixed is empty: a space needs at least one variable")
-        for name, variable in variables.items():
-            if not isinstance(variable, Variable):
-                raise TypeError(
-                    f"{name} must be a Real, an Integer or a Choice, not {shown(variable)}"
-                )
-        low, high, kinds = np.array(
-            [variable.gene for variable in variables.values()], float
-        ).T.copy()
+    def __init__(self, variables: Mapping[str, Member] | None = None, /, **named: Member) -> None:
+        members = _members(variables, named)
+        singles = {name: v for name, v in members.items() if isinstance(v, Variable)}
+        low, high, kinds = np.reshape([v.gene for v in singles.values()], (-1, 3)).T.astype(float)
+        logs = LogScales(np.flatnonzero([v.log for v in singles.values()]), low.copy(), high.copy())
+        layouts, parts, first = (
+            [number_layout(*logs.stored_bounds, kinds)] * bool(singles),
+            {},
+            len(singles),
+        )
+        spaces = ((name, space) for name, space in members.items() if isinstance(space, Space))
+        # Numbers lie side by side, so that the algorithms for numbers see them as one vector.
+        for name, space in sorted(spaces, key=lambda item: item[1].layout.family != "numbers"):
+            layouts.append(space.layout)
+            parts[name] = space, slice(first, first := first + space.layout.words)
+        log_integers = [
+            k for k, v in enumerate(singles.values()) if isinstance(v, Integer) and v.log
+        ]
+        conditions = Conditions(members, {name: k for k, name in enumerate(singles)})
+        middle = logs.stored_bounds[0] / 2 + logs.stored_bounds[1] / 2
         # Not as attributes: a variable may have any name, `layout` too.
         self._derive(
-            _settings=variables, variables=variables, layout=number_layout(low, high, kinds)
+            _settings=members,
+            variables=members,
+            layout=joined(layouts),
+            has_synonyms=bool(conditions.columns or log_integers)
+            or any(s.has_synonyms for s, _ in parts.values()),
+            _singles=singles,
+            _parts=parts,
+            _logs=logs,
+            _conditions=conditions,
+            _log_integers=log_integers,
+            _resting=np.where(kinds, np.floor(middle), middle) + 0.0,
         )
 
-    def reader(self, backend: Backend) -> Reader:
-        unpack, variables = super().reader(backend), self.variables
-        logs = {k: v for k, v in enumerate(variables.values()) if isinstance(v, Real) and v.log}
-        bounds = np.reshape([(v.low, v.high, *v.gene[:2]) for v in logs.values()], (-1, 4))
-        (low, high, first, last), rows = bounds.T[..., None], np.array(list(logs))
+    def count_up_to(self, most: int) -> int | None:
+        counts = [self._conditions.count_up_to(most) if self._singles else 1]
+        counts += [space.count_up_to(most) for space, _ in self._parts.values()]
+        count = math.prod(most + 1 if count is None else count for count in counts)
+        return count if count <= most else None
 
-        def read(genomes: np.ndarray, chosen: np.ndarray | None) -> dict[str, np.ndarray]:
-            columns = unpack(genomes, chosen).T.copy()
-            if logs:
-                genes = columns[rows]
-                inside = np.minimum(np.maximum(np.exp(genes), low), high)
-                columns[rows] = np.where(genes == first, low, np.where(genes == last, high, inside))
-            return {name: v.read(genes) for (name, v), genes in zip(variables.items(), columns)}
+    def _genes(self, backend: Backend, genomes: np.ndarray) -> np.ndarray:
+        genes = genomes[:, : len(self._singles)].view(np.float64).copy()
+        return self._logs.undo(backend, genes) if len(self._logs.genes) else genes
+
+    def active(self, backend: Backend, genomes: np.ndarray) -> np.ndarray:
+        """Marks the words of stored genomes that are not those of an inactive variable."""
+        active = np.ones(genomes.shape, np.bool_)
+        active[:, : len(self._singles)] = self._conditions.active(self._genes(backend, genomes))
+        return active
+
+    def standardise(self, backend: Backend, genomes: np.ndarray) -> None:
+        for space, words in self._parts.values():
+            space.standardise(backend, genomes[:, words])
+        stored, whole = genomes[:, : len(self._singles)].view(np.float64), self._log_integers
+        if self._conditions.columns:
+            np.copyto(
+                stored, self._resting, where=~self._conditions.active(self._genes(backend, genomes))
+            )
+        if whole:
+            genes = self._genes(backend, genomes)
+            genes[:, whole] = np.rint(genes[:, whole])
+            stored[:, whole] = self._logs.take(genes)[:, whole]
+
+    def reader(self, backend: Backend) -> Reader:
+        parts = [
+            (name, space.reader(backend), words) for name, (space, words) in self._parts.items()
+        ]
+        names, conditional = list(self._singles), self._conditions.columns
+
+        def read(genomes: np.ndarray, chosen: np.ndarray | None) -> dict[str, Any]:
+            genomes = genomes if chosen is None else genomes.take(chosen, axis=0)
+            genes = self._genes(backend, genomes)
+            batch = {
+                name: v.read(column)
+                for (name, v), column in zip(self._singles.items(), genes.T.copy())
+            }
+            if conditional:
+                inactive = ~self._conditions.active(genes).T
+                batch |= {
+                    names[k]: np.ma.array(batch[names[k]], mask=inactive[k]) for k in conditional
+                }
+            if not parts:
+                return batch
+            batch |= {
+                name: read_part(genomes[:, words].copy(), None) for name, read_part, words in parts
+            }
+            return {name: batch[name] for name in self.variables}
 
         return read
 
     def columns(self, batch: Any) -> dict[str, np.ndarray]:
-        return dict(batch)
+        """An inactive number is NaN, and any other inactive value None."""
+        columns = {}
+        for name, column in batch.items():
+            if name in self._parts:
+                for key, own in self._parts[name][0].columns(column).items():
+                    nested = isinstance(self._parts[name][0], Mixed)
+                    columns[f"{name}_{key}" if nested else name + key[1:]] = own
+            elif hasattr(column, "mask"):
+                numeric = column.dtype.kind in "if"
+                columns[name] = column.data.astype(float if numeric else object)
+                columns[name][np.ma.getmaskarray(column)] = np.nan if numeric else None
+            else:
+                columns[name] = column
+        return columns
 
     def names_a_gene(self, name: str) -> bool:
-        return name in self.variables
+        return name in self._singles or any(
+            name.startswith(f"{part}_")
+            and space.names_a_gene(
+                name[len(part) + 1 :] if isinstance(space, Mixed) else "x" + name[len(part) :]
+            )
+            for part, (space, _) in self._parts.items()
+        )
 
     def split(self, batch: Any) -> Sequence[Any]:
-        return [
-            dict(zip(batch, values))
-            for values in zip(*(column.tolist() for column in batch.values()))
-        ]
+        listed = (
+            self._parts[name][0].split(column) if name in self._parts else column.tolist()
+            for name, column in batch.items()
+        )
+        genomes = [dict(zip(batch, values)) for values in zip(*listed)]
+        for name, column in batch.items():
+            for row in np.flatnonzero(column.mask).tolist() if hasattr(column, "mask") else ():
+                del genomes[row][name]
+        return genomes
 
-    def encode(self, genomes: Any, name: str) -> np.ndarray:
-        rows = [
-            self._encode_one(genome, f"{name}, row {row}")
-            for row, genome in enumerate(self._listed(genomes, name))
-        ]
-        return np.array(rows, np.float64).reshape(-1, len(self.variables))
+    def holds(self, backend: Backend, stored: np.ndarray) -> bool:
+        first = self.layout.parts[0] if self.layout.parts else self.layout
+        own, logs = stored[:, : first.words].copy(), self._logs.genes
+        # Format 1 had the C library's logarithms of the bounds, whose last bit may differ.
+        genes = own.view(np.float64)[:, logs]
+        inside = genes.clip(first.low[logs], first.high[logs])
+        own.view(np.float64)[:, logs] = np.where(np.isclose(genes, inside, 1e-15, 0), inside, genes)
+        numbers = Space.for_layout(first).holds(backend, own)
+        return numbers and all(
+            space.holds(backend, stored[:, words].copy()) for space, words in self._parts.values()
+        )
+
+    def store(self, backend: Backend, genomes: Any, name: str) -> np.ndarray:
+        listed = list(self._listed(genomes, name))
+        rows = [self._encode_one(genome, f"{name}, row {row}") for row, genome in enumerate(listed)]
+        genes = np.array(rows, np.float64).reshape(len(rows), len(self._singles))
+        absent, stored = np.isnan(genes), np.zeros((len(rows), self.layout.words), np.uint64)
+        singles = self._logs.take(np.where(absent, self._logs.low, genes))
+        stored[:, : len(self._singles)] = (np.where(absent, self._resting, singles) + 0.0).view(
+            np.uint64
+        )
+        # An operator may switch a variable on without giving it a value, but a user should not.
+        for row, column in np.argwhere(
+            absent & self._conditions.active(genes) & (name == "initial")
+        ):
+            raise ValueError(
+                f"{name}, row {row}, lacks {list(self._singles)[column]!r}, which is active"
+            )
+        for key, (space, words) in self._parts.items():
+            stored[:, words] = space.store(
+                backend, [genome[key] for genome in listed], f"{name}, part {key!r},"
+            )
+        if self.has_synonyms:
+            self.standardise(backend, stored)
+        return stored
 
     def _listed(self, genomes: Any, name: str) -> Iterable[Any]:
         """From a list of dicts, a dict of arrays, or one dict of values."""
@@ -176,20 +226,41 @@ class Mixed(Space):
             if not isinstance(genomes, Iterable):
                 raise TypeError(f"{name} must be a dict or a list of dicts, not {shown(genomes)}")
             return genomes
-        if not all(
-            isinstance(column, np.ndarray) and column.ndim == 1 for column in genomes.values()
-        ):
+        lengths = self._lengths(genomes)
+        if None in lengths:
             return [genomes]
-        if len(set(map(len, genomes.values()))) > 1:
+        if len(lengths) > 1:
             raise ValueError(f"{name} has arrays of different lengths")
         return self.split(genomes)
 
+    def _lengths(self, batch: Mapping[str, Any]) -> set[int | None]:
+        """Of its columns, with None for a value that is no column."""
+        lengths: set[int | None] = set()
+        for key, column in batch.items():
+            member = self.variables.get(key)
+            if isinstance(member, Mixed) and isinstance(column, Mapping):
+                lengths |= member._lengths(column)
+            else:
+                whole = isinstance(column, np.ndarray) and column.ndim == 1 + isinstance(
+                    member, Space
+                )
+                lengths.add(len(column) if whole else None)
+        return lengths
+
     def _encode_one(self, genome: Any, name: str) -> list[float]:
-        if not isinstance(genome, Mapping) or genome.keys() != self.variables.keys():
+        """NaN for a variable that is left out."""
+        required = (
+            key
+            for key, member in self.variables.items()
+            if not getattr(member, "when", None) or key in self._parts
+        )
+        if not (
+            isinstance(genome, Mapping) and set(required) <= genome.keys() <= self.variables.keys()
+        ):
             raise ValueError(
                 f"{name} must be a dict with the keys {list(self.variables)}, not {shown(genome)}"
             )
         return [
-            variable.encode(genome[key], f"{name}, column {key!r},")
-            for key, variable in self.variables.items()
+            variable.encode(genome[key], f"{name}, column {key!r},") if key in genome else np.nan
+            for key, variable in self._singles.items()
         ]

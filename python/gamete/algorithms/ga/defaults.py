@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterable
 
 from gamete.algorithms.ga.phase import Phase
 from gamete.backends.ga_arrays import Recipe
+from gamete.backends.layout import Layout
 from gamete.operators.crossover import (
     SBX,
     Blend,
@@ -21,6 +23,7 @@ from gamete.operators.mutation import (
     BitSwap,
     Insertion,
     Inversion,
+    OneGene,
     Polynomial,
     RandomReset,
     Swap,
@@ -30,13 +33,33 @@ from gamete.operators.survival import Best, Generational, OneToOne
 from gamete.spaces import Space
 
 # For the parts that a hand-made GA leaves out.
-TEXTBOOK = {
+_TEXTBOOK = {
     "bits": Recipe(Uniform(), BitFlip()),
     "symbols": Recipe(Uniform(), RandomReset()),
     "numbers": Recipe(SBX(), Polynomial()),
     "permutation": Recipe(Order(), Inversion()),
 }
 _GROWTH = 1.3
+
+
+def _side_by_side(recipes: Iterable[Recipe]) -> Recipe:
+    """From a recipe for each part, one for the whole."""
+    return Recipe(*zip(*recipes))
+
+
+def on_part(layout: Layout, number: int, recipe: Recipe) -> Recipe:
+    """A recipe that leaves the other parts as they are."""
+    if not layout.parts:
+        return recipe
+    return _side_by_side(
+        recipe if k == number else Recipe(None, None) for k in range(len(layout.parts))
+    )
+
+
+def textbook(layout: Layout) -> Recipe:
+    if layout.parts:
+        return _side_by_side(map(textbook, layout.parts))
+    return Recipe(Uniform(), BitSwap()) if layout.ones else _TEXTBOOK[layout.family]
 
 
 def growing(first: Phase, largest: int, slowness: float) -> list[Phase]:
@@ -89,7 +112,9 @@ def _strings(family: str, genes: int) -> list[Phase]:
     rate = min(0.5, 1 / genes)
     mutation = BitFlip(rate) if family == "bits" else RandomReset(rate)
     recipes = [Recipe(Uniform(), mutation), Recipe(TwoPoint(1), mutation)]
-    if family == "bits":
+    if family == "subset":
+        recipes = []
+    if family != "symbols":
         # For small subsets and full budgets, where flips rarely trade one item for another.
         recipes += [Recipe(None, BitSwap()), Recipe(Uniform(1), BitSwap())]
     first = Phase(4, Tournament(2), tuple(recipes), Best(distinct=True))
@@ -113,20 +138,48 @@ def _adaptive(family: str, genes: int, discrete: bool, population: int | None) -
     ]
 
 
+def _phases_of(layout: Layout, population: int | None) -> list[Phase]:
+    family = "subset" if layout.ones else layout.family
+    return list(_adaptive(family, layout.genes, bool(layout.kinds.any()), population))
+
+
 def adaptive(space: Space, population: int | None = None) -> list[Phase]:
     layout = space.layout
-    return list(_adaptive(layout.family, layout.genes, bool(layout.kinds.any()), population))
+    if not layout.parts:
+        return _phases_of(layout, population)
+    # Most children change a single part, since a gain in one is easily lost in another.
+    recipes = [textbook(layout)._replace(mutation=None)]
+    for number, part in enumerate(layout.parts):
+        recipes += [on_part(layout, number, own) for own in _phases_of(part, None)[0].recipes]
+    first = Phase(
+        8,
+        Tournament(2),
+        tuple(recipes),
+        OneToOne(distinct=True),
+        restart_after=60 + 20 * layout.genes,
+    )
+    return _at_size(growing(first, 150, 6), population)
+
+
+def single_changes() -> list[Phase]:
+    """A small, greedy GA on numbers, which changes one gene at a time. Where genes hardly interact,
+    it jumps between the optima that stop every other search."""
+    recipes = (Recipe(None, OneGene(RandomReset())), Recipe(Uniform(), OneGene(Polynomial(10))))
+    return [Phase(24, Truncation(0.1), recipes, Best(distinct=True))]
+
+
+def _gentle(layout: Layout) -> Recipe:
+    if layout.parts:
+        return _side_by_side(map(_gentle, layout.parts))
+    if layout.family == "numbers":
+        return Recipe(Blend(0.5), Polynomial(20, 0.2 / layout.genes))
+    if layout.family == "permutation":
+        return Recipe(PartiallyMapped(0.5), Inversion(0.3))
+    crossover, mutation = textbook(layout)
+    return Recipe(crossover, type(mutation)(0.3 if layout.ones else 0.3 / layout.genes))
 
 
 def for_noise(space: Space, population: int | None = None) -> list[Phase]:
     """Nothing is kept on the strength of one score: the population does the averaging."""
-    layout = space.layout
-    recipe = TEXTBOOK[layout.family]
-    if layout.family == "numbers":
-        recipe = Recipe(Blend(0.5), Polynomial(20, 0.2 / layout.genes))
-    elif layout.family == "permutation":
-        recipe = Recipe(PartiallyMapped(0.5), Inversion(0.3))
-    else:
-        recipe = recipe._replace(mutation=type(recipe.mutation)(0.3 / layout.genes))
-    first = Phase(16, Tournament(3), (recipe,), Generational())
+    first = Phase(16, Tournament(3), (_gentle(space.layout),), Generational())
     return _at_size(growing(first, 200, 0.8), population)

@@ -154,6 +154,10 @@ class Evolution(Switching):
         self._note_constraints(scores)
         super().adopt(batch, scores)
 
+    def hear(self, best: Batch, scores: Scores, news: np.ndarray) -> None:
+        if news.any():
+            self.adopt(best.take(news), scores.take(news))
+
     def tell_late(self, batch: Batch, scores: Scores) -> None:
         self.switch(np.unique(batch.runs))
         self._note_constraints(scores)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -53,18 +54,29 @@ def _recipes(pairs: Any) -> tuple[Recipe, ...] | None:
     )
 
 
-def check_fit(recipes: Sequence[Recipe], space: Space) -> None:
-    layout = space.layout
-    for recipe in recipes:
-        for name, operator in zip(Recipe._fields, recipe):
-            if layout.family not in getattr(operator, "families", (layout.family,)):
-                raise ValueError(
-                    f"the {name} {operator!r} does not fit the space {type(space).__name__}"
-                )
-        if (getattr(recipe.mutation, "per_child", None) or 0) > layout.genes:
+def fitted(recipe: Recipe, space: Space, usual: Recipe) -> Recipe:
+    """`usual` stands in for an operator that is None. Where the space has parts, an operator serves
+    those that it fits, and `usual` the rest."""
+    layout, operators = space.layout, []
+    parts = layout.parts or (layout,)
+    for name, operator, default in zip(Recipe._fields, recipe, usual):
+        fits = [part.family in getattr(operator, "families", (part.family,)) for part in parts]
+        whole_population = getattr(operator, "per_population", None)
+        if not any(fits) or (whole_population and (layout.parts or layout.ones)):
             raise ValueError(
-                f"per_child is {recipe.mutation.per_child}, but a genome has {layout.genes} bits"
+                f"the {name} {operator!r} does not fit the space {type(space).__name__}"
             )
+        for part in itertools.compress(parts, fits):
+            if (getattr(operator, "per_child", None) or 0) > part.genes:
+                raise ValueError(
+                    f"per_child is {operator.per_child}, but a genome has {part.genes} bits"
+                )
+        if layout.parts and not (operator is None or callable(operator)):
+            operator = tuple(
+                operator if fit else default and default[k] for k, fit in enumerate(fits)
+            )
+        operators.append(operator or default)
+    return Recipe(*operators)
 
 
 class GA(Value, Algorithm):
@@ -129,8 +141,8 @@ class GA(Value, Algorithm):
         )
         if not named:
             return (defaults.for_noise if noisy else defaults.adaptive)(space, self.population)
-        recipes = self.recipes or one_recipe(self.crossover, self.mutation, space)
-        check_fit(recipes, space)
+        recipes = tuple(fitted(recipe, space, Recipe(None, None)) for recipe in self.recipes or ())
+        recipes = recipes or one_recipe(self.crossover, self.mutation, space)
         survival = self.survival or Generational()
         elites = int(isinstance(survival, Generational)) if self.elites is None else self.elites
         return [
@@ -149,5 +161,4 @@ def shared_settings(population: Any, crossover: Any, mutation: Any) -> dict[str,
 
 
 def one_recipe(crossover: Any, mutation: Any, space: Space) -> tuple[Recipe, ...]:
-    usual = defaults.TEXTBOOK[space.layout.family]
-    return (Recipe(crossover or usual.crossover, mutation or usual.mutation),)
+    return (fitted(Recipe(crossover, mutation), space, defaults.textbook(space.layout)),)

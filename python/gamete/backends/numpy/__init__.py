@@ -9,12 +9,14 @@ import numpy as np
 from gamete.backends import portable
 from gamete.backends.costs import costs_of
 from gamete.backends.layout import Layout
-from gamete.backends.numpy import bits, pareto, robby
+from gamete.backends.numpy import bits, pareto, parzen, robby
+from gamete.backends.numpy.annealing import Annealer
 from gamete.backends.numpy.cmaes import Cmaes
 from gamete.backends.numpy.codec import Codec
 from gamete.backends.numpy.descent import Descents
 from gamete.backends.numpy.ga.engine import Engine
 from gamete.backends.numpy.pixels import PixelGA
+from gamete.backends.numpy.pyramid import Pyramids
 from gamete.backends.numpy.record import Recorder
 from gamete.backends.numpy.selection import select
 
@@ -27,6 +29,9 @@ class NumpyBackend:
     recorder = staticmethod(Recorder)
     cmaes = staticmethod(Cmaes)
     descents = staticmethod(Descents)
+    annealer = staticmethod(Annealer)
+    pyramids = staticmethod(Pyramids)
+    promise = staticmethod(parzen.promise)
     exp = staticmethod(portable.exp)
     pixel_ga = staticmethod(PixelGA)
     matches = staticmethod(bits.matches)

@@ -47,7 +47,13 @@ def mutate(
     rate = 1 / layout.genes if mutation.rate is None else mutation.rate
     if mutation.kind == "bit_swap":
         return _swap_bits(layout, genes, keys, rate)
-    if layout.family == "permutation":
+    if mutation.kind == "bit_burst":
+        drawn = draw(keys, Purpose.MUTATE, 1)
+        rows, steps = np.nonzero((3 + 2 * below(drawn >> 32, 15))[:, None] >> np.arange(5) & 1)
+        columns = below(drawn, layout.genes)[rows] + steps
+        inside = columns < layout.genes * (layout.genes > 1)
+        return _flip(genes, (rows[inside],), columns[inside])
+    if layout.family == "permutation" or mutation.kind == "swap":
         first_draw = draw(keys, Purpose.MUTATE)
         chosen = happens(first_draw, rate)
         if layout.genes > 1:
@@ -57,7 +63,10 @@ def mutate(
         return
     sparse = rate <= 0.25 and rate * layout.genes <= 3 and layout.genes <= 2**20
     find = _hits if layout.family == "bits" and sparse else _sites
-    for rows, columns in find(rate, layout.genes, keys):
+    sites: Any = find(rate, layout.genes, keys)
+    if mutation.one_gene:
+        sites = [(np.arange(len(keys)), below(draw(keys, Purpose.SITES), layout.genes))]
+    for rows, columns in sites:
         if layout.family == "bits":
             _flip(genes, (rows,), columns)
             continue

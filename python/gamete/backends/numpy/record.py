@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import types
+from typing import Any
 
 import numpy as np
 
@@ -34,16 +35,23 @@ def diversity_of(layout: Layout, genomes: np.ndarray, sizes: np.ndarray) -> np.n
     halves, runs = sizes[:, None] // 2, np.arange(len(genomes))[:, None]
     firsts = np.arange(min(genomes.shape[1] // 2, 8))
     seconds = np.where(firsts < halves, halves + (firsts + 1) % np.maximum(halves, 1), firsts)
-    a, b = genes_of(layout, genomes[runs, firsts]), genes_of(layout, genomes[runs, seconds])
+    total = _distances(layout, genomes[runs, firsts], genomes[runs, seconds])
+    mean: np.ndarray = total / (halves[:, 0].clip(1, 8) * layout.genes)
+    return mean
+
+
+def _distances(layout: Layout, first: np.ndarray, second: np.ndarray) -> Any:
+    if layout.parts:
+        return sum(
+            _distances(p, first[..., own], second[..., own]) for p, own in layout.placed_parts()
+        )
+    a, b = genes_of(layout, first), genes_of(layout, second)
     if layout.family == "numbers":
         width = np.where(layout.home_high > layout.home_low, layout.home_high - layout.home_low, 1)
         gaps = np.where(layout.kinds == CHOICE, a != b, np.minimum(np.abs(a - b), width) / width)
         # In fixed point, which sums to the same in any order.
-        distances = np.rint(gaps * 2.0**36) * 2.0**-36
-    else:
-        distances = np.bitwise_count(a ^ b) if layout.family == "bits" else a != b
-    mean: np.ndarray = distances.sum(axis=(1, 2)) / (halves[:, 0].clip(1, 8) * layout.genes)
-    return mean
+        return (np.rint(gaps * 2.0**36) * 2.0**-36).sum(axis=(1, 2))
+    return (np.bitwise_count(a ^ b) if layout.family == "bits" else a != b).sum(axis=(1, 2))
 
 
 class Recorder:

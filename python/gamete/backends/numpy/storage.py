@@ -35,3 +35,10 @@ def unpack(layout: Layout, genomes: np.ndarray) -> np.ndarray:
     if layout.family == "bits":
         return unpack_bits(genomes, layout.genes)
     return genes_of(layout, genomes).astype(layout.row_type)
+
+
+def symbols_of(layout: Layout, genomes: np.ndarray) -> np.ndarray:
+    """Bits or symbols, as integers."""
+    if layout.family == "bits":
+        return unpack_bits(np.ascontiguousarray(genomes), layout.genes).astype(np.int64)
+    return genes_of(layout, genomes).astype(np.int64)

@@ -8,14 +8,21 @@ from gamete.backends.ga_arrays import CROSS, MUTATE, NEW, SELECT, VOID, Offsprin
 from gamete.backends.keys import subkeys
 from gamete.backends.layout import Layout
 from gamete.backends.numpy import numbers
-from gamete.backends.numpy.crossover import cross
-from gamete.backends.numpy.mutation import flip_among, mutate
+from gamete.backends.numpy.mutation import flip_among
 from gamete.backends.numpy.random import Purpose, below, draw, draws, random_order, row_keys, unit
 from gamete.backends.numpy.selection import select
-from gamete.backends.numpy.storage import genes_of, pack
+from gamete.backends.numpy.storage import pack
+from gamete.backends.numpy.variation import cross, mutate, resize_subsets
 
 
 def sample(layout: Layout, keys: np.ndarray) -> np.ndarray:
+    if layout.parts:
+        parts = enumerate(layout.parts)
+        return np.hstack([sample(part, subkeys(keys, np.array([k]))) for k, part in parts])
+    if layout.ones:
+        words = np.zeros((len(keys), layout.words), np.uint64)
+        resize_subsets(layout, words, None, keys)
+        return words
     if layout.family == "permutation":
         return pack(layout, random_order(keys, layout.genes))
     if layout.family == "bits":
@@ -50,7 +57,7 @@ def breed(
     children = state.genomes[runs[:, None], offspring.mates[slots]]
     if not steps & CROSS:
         children[:, : plan.children] = rows[slots, : plan.children]
-    child_keys, genes = row_keys(keys, pairs), genes_of(layout, children)
+    child_keys = row_keys(keys, pairs)
     for number, (crossover, mutation) in enumerate(plan.recipes):
         follows = (
             offspring.recipes[slots] == number
@@ -58,9 +65,13 @@ def breed(
             else np.ones((len(slots), pairs))
         )
         slot, pair = np.nonzero(follows)
-        left, right, mates = genes[slot, pair], genes[slot, pairs + pair], offspring.mates[slots]
+        left, right, mates = (
+            children[slot, pair],
+            children[slot, pairs + pair],
+            offspring.mates[slots],
+        )
         if steps & CROSS:
-            individuals = genes_of(layout, state.genomes[:, :size])
+            individuals = state.genomes[:, :size]
             lineage = numbers.Lineage(
                 individuals, runs[slot], mates[slot, pair], mates[slot, pairs + pair]
             )
@@ -68,7 +79,7 @@ def breed(
         for distance, some in [(0, left), (pairs, right)][: 1 + plan.siblings]:
             if steps & MUTATE:
                 mutate(mutation, layout, some, child_keys[slot, pair], distance)
-            genes[slot, distance + pair] = some
+            children[slot, distance + pair] = some
     if steps & MUTATE:
         flip_among(plan.recipes[0].mutation, layout, children[:, : plan.children], keys)
         _carry_individuals(plan, state, offspring, slots, runs)
