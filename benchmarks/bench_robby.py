@@ -85,16 +85,25 @@ def test_the_classic_search(clock, plain_c, contender):
     clock("robby/classic-search", contender, run, seconds=0)
 
 
+@pytest.mark.quality
 @pytest.mark.parametrize("preset", ["default", "classic", "book"])
-def test_scores_on_fresh_worlds(record, benchmark, quick, preset):
+def test_scores_on_fresh_worlds(benchmark, file_figure, quick, preset):
     """The second worst of nine seeds for the default, and their median for the others."""
     if quick and preset != "default":
         pytest.skip("takes too long")
+    problem, seeds = Robby(preset=preset), 1 if quick else 9
+    results = benchmark.pedantic(lambda: [gm.solve(problem, seed=seed) for seed in range(seeds)])
+    scores = np.sort(Robby(1_000_000).evaluate([result.x for result in results], seed=0))
+    figure = scores[:2][-1] if preset == "default" else np.median(scores)
+    file_figure(f"score/robby-{preset}", "native", figure, seeds=seeds)
+    file_figure(f"score/robby-{preset}", "best seed", scores[-1], seeds=seeds)
+    if preset == "default":
+        steps = max(steps_played(problem, result) for result in results)
+        file_figure("steps/robby-default", "native", steps, seeds=seeds)
 
-    def reach():
-        found = [gm.solve(Robby(preset=preset), seed=seed).x for seed in range(1 if quick else 9)]
-        scores = sorted(Robby(1_000_000).evaluate(found, seed=0).round(1).tolist())
-        benchmark.extra_info["all"] = scores
-        return scores[:2][-1] if preset == "default" else np.median(scores)
 
-    record(f"score/robby-{preset}", "native", reach)
+def steps_played(problem, result):
+    """An upper bound, since equal strategies are played once. The final checks count too."""
+    evaluations = np.diff([0, *result.history["evaluations"], result.nfev])
+    sessions = [problem.sessions_in(generation) for generation in range(len(evaluations))]
+    return problem.rules.steps * (evaluations @ sessions)

@@ -16,6 +16,14 @@ class Task(NamedTuple):
     space: object
     optimum: float = 0.0
     constraints: Callable | None = None
+    equalities: Callable | None = None
+    move: str = "Inversion"  # The change to an order that suits a peer's local search.
+
+    def violation(self, batch):
+        """The sum by which each genome misses the constraints, for peers that take one number."""
+        misses = [self.constraints(batch)] if self.constraints else []
+        misses += [np.abs(self.equalities(batch)) - 1e-4] if self.equalities else []
+        return np.column_stack(misses).clip(0).sum(axis=1, dtype=float)
 
     def excess(self, score):
         """Relative to the optimum, unless that is 0."""
@@ -66,10 +74,14 @@ LANDSCAPES = {
 }
 
 
-def landscape(name, genes, rotated=False):
+def mild_ellipsoid(z):
+    return (1e3 ** _steps(z) * z * z).sum(axis=1)
+
+
+def landscape(function, genes, rotated=False):
     """With its optimum shifted to a random point."""
     rng = np.random.default_rng(genes)
-    centre, function = rng.uniform(-4, 4, genes), LANDSCAPES[name]
+    centre = rng.uniform(-4, 4, genes)
     turn = np.linalg.qr(rng.normal(size=(genes, genes)))[0]
     space = gm.Reals([(-5.12, 5.12)] * genes)
     return Task(lambda x: function((x - centre) @ turn if rotated else x - centre), space)
@@ -93,6 +105,33 @@ def nist(name):
     return Task(
         lambda b: ((y - model(x, *b.T[..., None])) ** 2).sum(axis=1), gm.Reals(bounds), certified
     )
+
+
+def from_genoxide(problem, equalities=0):
+    """One of its constrained problems, with each constraint's own value. Equalities come last."""
+    inequalities, latest = problem.constraint_count - equalities, {}
+
+    def values(batch):
+        # Both kinds come from one call, so the second reader need not pay for it again.
+        if (key := batch.tobytes()) not in latest:
+            latest.clear()
+            latest[key] = np.array([problem.constraints(genome) for genome in batch])
+        return latest[key]
+
+    return Task(
+        lambda batch: problem.evaluate(batch)[0],
+        gm.Reals(np.broadcast_to(problem.genome.bounds, (problem.dimensions, 2))),
+        problem.optimum.value,
+        (lambda batch: values(batch)[:, :inequalities]) if inequalities else None,
+        (lambda batch: values(batch)[:, inequalities:]) if equalities else None,
+    )
+
+
+def cec_2006(number):
+    from genoxide.problems import cec2006
+
+    equalities = {3: 1, 5: 3, 11: 1, 13: 3, 14: 3, 15: 2, 17: 4, 21: 5, 23: 4}
+    return from_genoxide(getattr(cec2006, f"G{number:02}")(), equalities.get(number, 0))
 
 
 def tour_through(cities, optimum=0.0):
@@ -125,7 +164,7 @@ def flow_shop(name):
             ends = busy + np.maximum.accumulate(ends - busy + machine[order], axis=1)
         return ends[:, -1]
 
-    return Task(makespan, gm.Permutation(times.shape[1]), optimum)
+    return Task(makespan, gm.Permutation(times.shape[1]), optimum, move="Insertion")
 
 
 def knapsack(name):
@@ -162,6 +201,7 @@ def assignment():
         lambda order: (distances[order[:, :, None], order[:, None]] * flows).sum(axis=(1, 2)),
         gm.Permutation(size),
         6124,
+        move="Swap",
     )
 
 

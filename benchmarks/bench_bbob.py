@@ -1,0 +1,50 @@
+"""The share of BBOB's targets that a search reaches, by evaluations per gene and by time."""
+
+import numpy as np
+import pytest
+
+from bbob import curve, first_hits
+
+PEERS = ["modcma CMA-ES", "genoxide CMA-ES", "genoxide L-SHADE", "genoxide L-BFGS-B", "pycma"]
+BUDGETS = (100, 300, 1000, 3000, 10_000)
+# Genes, budgets per gene, and instances. Each instance has a seed of its own.
+SUITES = {
+    "bbob/10-genes": (10, BUDGETS, range(1, 10)),
+    "bbob/20-genes": (20, BUDGETS, range(1, 4)),
+    "bbob/40-genes": (40, (1000, 3000), range(1, 3)),
+    "held-out-bbob/5-genes": (5, (100, 1000, 10_000), range(101, 106)),
+}
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@pytest.mark.quality
+@pytest.mark.parametrize("contender", ["native", "GA()", *PEERS])
+@pytest.mark.parametrize("suite", SUITES)
+def test_targets_by_evaluations(benchmark, file_figure, quick, suite, contender):
+    genes, budgets, instances = SUITES[suite]
+    if (contender == "pycma" or quick) and genes != 10:
+        pytest.skip("takes too long")
+    instances = instances[: 1 if quick else 2 if contender == "pycma" else None]
+    hits = benchmark.pedantic(first_hits, (contender, genes, genes * budgets[-1], instances))[0]
+    for budget in budgets:
+        details = {"seeds": len(instances)}
+        if budget == budgets[-1] and suite == "bbob/10-genes":
+            details["curve"] = curve(hits, genes * np.geomspace(1, budget, 41))
+        share = np.mean(hits <= genes * budget)
+        file_figure(f"{suite}-{budget}", contender, share, "%", **details)
+
+
+@pytest.mark.parametrize("contender", ["native", *PEERS])
+def test_targets_by_time(benchmark, file_figure, quick, contender):
+    """At 10 genes, with the fitness's own time and each search's set-up included."""
+    instances, limit = range(1, 2 if quick else 4), 0.2
+    # L-SHADE plans for its budget, so it gets about as much as it can spend in the time.
+    evaluations = 100_000 if "L-SHADE" in contender else 10**6
+    first_hits(contender, 10, 100, [1])  # Imports are not timed.
+    hits = benchmark.pedantic(first_hits, (contender, 10, evaluations, instances, limit))[1]
+    for seconds in (0.002, 0.02, limit):
+        details = {"seeds": len(instances)}
+        if seconds == limit:
+            details["curve"] = curve(hits, np.geomspace(2e-4, limit, 41))
+        share = np.mean(hits <= seconds)
+        file_figure(f"bbob-time/{1000 * seconds:g}-ms", contender, share, "%", **details)

@@ -1,0 +1,111 @@
+"""What the default finds on reals with no setting but a budget, beside the peers' best methods."""
+
+import numpy as np
+import pytest
+
+import gamete as gm
+import tasks
+from peers import SEARCHES, by_genoxide, by_pycma
+from swing_up import WEIGHTS, mean_returns
+
+CONTENDERS = ["native", "GA()", "genoxide CMA-ES", "genoxide L-SHADE", "SciPy DE"]
+NIST_BUDGETS = {
+    **dict.fromkeys(["Misra1a", "Rat43", "MGH09"], (15_000, 30_000)),
+    "MGH10": (10_000, 30_000),
+}
+# The landscape, its genes, whether it is rotated, and the budget.
+LANDSCAPES = {
+    "rastrigin-30": ("rastrigin", 30, False, 100_000),
+    "rotated-rastrigin-30": ("rastrigin", 30, True, 100_000),
+    **{f"rotated-{name}-10": (name, 10, True, 20_000) for name in tasks.LANDSCAPES},
+    "ellipsoid-100": ("ellipsoid", 100, False, 100_000),
+    "rosenbrock-2": ("rosenbrock", 2, False, 100),
+}
+pytestmark = [pytest.mark.quality, pytest.mark.filterwarnings("ignore")]
+
+
+def excess_of(contender, task, budget):
+    return lambda seed: task.excess(SEARCHES[contender](task, budget, seed))
+
+
+@pytest.mark.parametrize("contender", CONTENDERS)
+@pytest.mark.parametrize(
+    ("name", "budget"), [(name, budget) for name in NIST_BUDGETS for budget in NIST_BUDGETS[name]]
+)
+def test_nist_fits(over_seeds, name, budget, contender):
+    search = excess_of(contender, tasks.nist(name), budget)
+    over_seeds(f"reals/{name}-{budget}", contender, search, 3 if "SciPy" in contender else 9)
+
+
+@pytest.mark.parametrize("contender", CONTENDERS)
+@pytest.mark.parametrize("row", LANDSCAPES)
+def test_landscapes(over_seeds, row, contender):
+    name, genes, rotated, budget = LANDSCAPES[row]
+    search = excess_of(contender, tasks.landscape(tasks.LANDSCAPES[name], genes, rotated), budget)
+    slow = "SciPy" in contender or (contender, genes) == ("genoxide CMA-ES", 100)
+    over_seeds(f"reals/{row}", contender, search, 3 if slow else 9)
+
+
+@pytest.mark.parametrize("contender", ["native", "GA()", "pycma diagonal", "genoxide diagonal"])
+def test_500_genes(over_seeds, contender):
+    """In the second row gamete has half the budget, and the peers still have all of it."""
+    task = tasks.landscape(tasks.mild_ellipsoid, 500)
+
+    def search(seed):
+        if contender == "pycma diagonal":
+            whole = half = by_pycma(task, 50_000, seed, CMA_diagonal=True)
+        elif contender == "genoxide diagonal":
+            whole = half = by_genoxide("Cmaes", task, 50_000, seed, covariance="diagonal")
+        else:
+            whole, half = (SEARCHES[contender](task, budget, seed) for budget in (50_000, 25_000))
+        return {"": whole, "-in-half": half}
+
+    over_seeds("large/ellipsoid-500{}", contender, search, 9 if contender == "native" else 3)
+
+
+@pytest.mark.parametrize("contender", [*CONTENDERS[:-1], "genoxide SHADE"])
+def test_cec_2006(over_seeds, contender):
+    """The share of runs that end feasible and within 1e-4. No feasible point of g20 is known, and
+    next to no method finds one of g22."""
+    problems = [tasks.cec_2006(number) for number in range(1, 25) if number not in (20, 22)]
+
+    def share_solved(seed):
+        return np.mean(
+            [SEARCHES[contender](task, 50_000, seed) <= task.optimum + 1e-4 for task in problems]
+        )
+
+    seeds = 9 if contender == "native" else 3
+    over_seeds("constrained/cec2006", contender, share_solved, seeds, "%", np.mean)
+
+
+def _controller_by_pycma(fitness, evaluations, seed):
+    """Its distribution's mean, which under noise is far better than its best sample."""
+    import cma
+
+    options = {"CMA_diagonal": True, "popsize": 40, "seed": seed + 1, "verbose": -9, "verb_log": 0}
+    search = cma.CMAEvolutionStrategy(np.zeros(WEIGHTS), 0.5, options)
+    for _ in range(evaluations // 40):
+        networks = search.ask()
+        search.tell(networks, (-fitness(np.array(networks))).tolist())
+    return search.result.xfavorite
+
+
+@pytest.mark.parametrize("contender", ["native", "pycma diagonal"])
+def test_a_noisy_controller(over_seeds, contender):
+    """The search sees 2 new episodes in each call, and its answer is judged on 200 others."""
+
+    def held_out_return(seed):
+        rng = np.random.default_rng(seed)
+
+        def fitness(networks):
+            return mean_returns(networks, rng.integers(1, 2**31), 2)
+
+        if contender == "native":
+            space = gm.Reals(start=np.zeros(WEIGHTS), scale=0.5)
+            options = {"noisy": True, "vectorized": True, "seed": seed, "threads": 1}
+            network = gm.maximize(fitness, space, evaluations=15_000, **options).x
+        else:
+            network = _controller_by_pycma(fitness, 15_000, seed)
+        return mean_returns(np.array([network]), 0, 200)[0]
+
+    over_seeds("noisy/swing-up", contender, held_out_return)
