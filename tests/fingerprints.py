@@ -17,9 +17,7 @@ def show(name, result):
 
 
 def main():
-    # Log scales go through NumPy's exp, whose last bit depends on the processor.
-    for name in sorted(CASES.keys() - {"mixed"}):
-        case = CASES[name]
+    for name, case in CASES.items():
         show(name, gm.minimize(case.fitness, case.space, seed=1, generations=60))
         pairs = itertools.product(case.crossovers, case.mutations)
         for selection, pair in zip(itertools.cycle(SELECTIONS), pairs):

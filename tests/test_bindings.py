@@ -63,6 +63,8 @@ def spoiled(data, value):
 
     if isinstance(value, np.ndarray):
         return pick(ARRAY_FAULTS)(value)
+    if type(value) in (list, tuple) and not value:
+        return [None]
     if type(value) in (list, tuple):
         place = pick(range(len(value)))
         return [spoiled(data, item) if i == place else item for i, item in enumerate(value)]
@@ -260,6 +262,44 @@ def test_kernels_on_reals(core, genes, constraints, generations, data):
             with contextlib.suppress(*REFUSALS):
                 use(spoiled_arrays(data, state), more)
                 use(copy.deepcopy(state), spoiled_arrays(data, more))
+
+
+@given(st.sampled_from([gm.Bits(70), gm.Symbols(9, 3)]), st.integers(0, 2), st.data())
+def test_kernels_on_strings(core, space, constraints, data):
+    run = gm.Run(space, runs=2, seed=0)
+    for _ in range(data.draw(st.integers(0, 25))):
+        x = run.ask()
+        run.tell(gm.Score(np.sin(x.cumsum(axis=1)).sum(axis=1), x[:, :constraints] - 0.5))
+    _, annealing, pyramid = run._search.optimizer.inner.values()
+    layout, runs, known = space.layout, np.arange(2), annealing._constraints
+
+    def anneal(state, arrays):
+        kernel = core.annealer(layout, annealing._moves, state, arrays, known, 1)
+        for _ in range(3):
+            kernel.ask(runs)
+            scores = np.sin(np.arange(32.0))
+            kernel.tell(runs, scores, None, scores[:, None].repeat(known, 1) if known else None)
+
+    def mix(state, told):
+        kernel = core.pyramids(layout, state, 1)
+        for _ in range(3):
+            kernel.climb(told["runs"], told["scores"], None)
+
+    for use, state, more in (
+        (anneal, annealing.state, annealing._arrays),
+        (mix, pyramid.state, {"runs": runs, "scores": np.sin(np.arange(16))}),
+    ):
+        use(*copy.deepcopy((state, more)))
+        for _ in range(6):
+            with contextlib.suppress(*REFUSALS):
+                use(spoiled_arrays(data, state), more)
+                use(copy.deepcopy(state), spoiled_arrays(data, more))
+
+
+@given(st.integers(1, 20), st.integers(1, 9), st.data())
+def test_promise(core, count, genes, data):
+    points = np.random.default_rng(count).random((count, genes))
+    drive(data, core.promise, [points, points[::-1].copy(), points[:, 0].copy(), 1])
 
 
 @given(st.integers(1, 70), st.sampled_from([gm.Tournament(), gm.Roulette()]), st.data())

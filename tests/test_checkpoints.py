@@ -55,7 +55,7 @@ def test_a_resumed_search_equals_an_unbroken_one(case, backend, path, options):
     assert_same(resumed, whole)
 
 
-@pytest.mark.parametrize("first", [{"patience": 2}, {"evaluations": 150}, {"target": 15}], ids=str)
+@pytest.mark.parametrize("first", [{"patience": 12}, {"evaluations": 600}, {"target": 15}], ids=str)
 @pytest.mark.parametrize("runs", [6, 1030])
 def test_runs_that_stopped_apart_obey_new_rules(path, first, runs):
     options = {"runs": runs, "vectorized": True, "seed": 0}

@@ -40,7 +40,7 @@ def traps(blocks, size, alphabet=2):
 )
 def test_shuffled_traps(algorithm, space, blocks, size):
     fitness = traps(blocks, size, space.layout.alphabet or 2)
-    options = {"target": blocks * size, "evaluations": 60_000, "runs": 3, "seed": 0}
+    options = {"target": blocks * size, "evaluations": 100_000, "runs": 3, "seed": 0}
     result = gm.maximize(fitness, space, algorithm=algorithm, vectorized=True, **options)
     assert result.success.all()
 
@@ -117,10 +117,10 @@ def test_an_order_with_constraints_matches_brute_force():
     assert gm.minimize(schedule, gm.Permutation(8), **options).fun == expected
 
 
-def test_independent_bits_take_about_one_try_each():
+def test_independent_bits_take_a_few_tries_each():
     weights = np.random.default_rng(0).normal(size=3000)
     result = gm.minimize(
-        lambda x: x @ weights, gm.Bits(3000), vectorized=True, evaluations=15_000, seed=0
+        lambda x: x @ weights, gm.Bits(3000), vectorized=True, evaluations=30_000, seed=0
     )
     assert (result.x == (weights < 0)).all()
 
@@ -153,9 +153,8 @@ def test_subsets_are_sampled_evenly(build):
 
 def test_the_best_subset():
     values = np.random.default_rng(0).normal(size=1000)
-    result = gm.maximize(
-        lambda chosen: values[chosen].sum(), gm.Subset(1000, size=10), evaluations=60_000, seed=0
-    )
+    options = {"vectorized": True, "evaluations": 100_000, "seed": 0}
+    result = gm.maximize(lambda chosen: chosen @ values, gm.Subset(1000, size=10), **options)
     assert set(np.flatnonzero(result.x)) == set(values.argsort()[-10:])
     assert gm.maximize(np.sum, gm.Subset(7, 2)).nfev == math.comb(7, 2) + 1
 

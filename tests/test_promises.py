@@ -61,7 +61,7 @@ def test_an_operator_that_does_not_fit_is_refused(case, search):
     ordered = isinstance(case.space, gm.Permutation)
     for part in (
         {"crossover": gm.Uniform() if ordered else gm.Order()},
-        {"mutation": gm.BitFlip() if ordered else gm.Swap()},
+        {"mutation": gm.BitFlip() if ordered else gm.Inversion()},
     ):
         with pytest.raises(ValueError, match="does not fit the space"):
             search(pytest.fail, algorithm=gm.GA(**part))

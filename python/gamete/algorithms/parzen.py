@@ -79,9 +79,8 @@ class Parzen(Optimizer):
         merits = np.maximum(1 - np.arange(count) / good, 0)
         widths = np.where(self._choices, 1e-9, 1.5 * width)
         promise = self.task.backend.promise(self._points(genomes) / widths, seen / widths, merits)
-        return genomes.take(
-            np.arange(size) * _CANDIDATES + promise.reshape(size, -1).argmax(axis=1), axis=0
-        )
+        best: np.ndarray = np.arange(size) * _CANDIDATES + promise.reshape(size, -1).argmax(axis=1)
+        return genomes.take(best, axis=0)
 
     def tell(self, batch: Batch, scores: Scores) -> None:
         self.adopt(batch, scores)
