@@ -13,7 +13,7 @@ import gamete as gm
 Path("beam.py").write_text("""
 import json, sys, time
 width, height = map(float, sys.argv[1:])
-if height > 18 * width:
+if height > 22 * width:
     time.sleep(3600)
 if width > 9.5:
     sys.exit("the mesh is too coarse")
@@ -34,13 +34,13 @@ def search(evaluations):
         gm.Mixed(width=gm.Real(0.5, 10), height=gm.Real(1, 12)),
         args=("beam.py",),
         evaluations=evaluations,
-        workers=4,
+        workers=2,
         timeout=1,  # The worker is then killed, with the program that it started.
         on_error="nan",
         keep_trials=True,
         checkpoint="beam.npz",
         resume=True,
-        seed=0,
+        seed=2,
     )
 
 

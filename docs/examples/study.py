@@ -11,9 +11,9 @@ def rastrigin(x):
 
 
 space, axes, medians = gm.Reals([(-4, 6)] * 10), pyplot.subplots()[1], {}
-for name, algorithm in {"default": gm.GA(), "textbook": gm.GA(100, elites=1)}.items():
+for name, algorithm in {"default": gm.Auto(), "textbook": gm.GA(100, elites=1)}.items():
     result = gm.minimize(
-        rastrigin, space, algorithm=algorithm, runs=30, evaluations=20_000, vectorized=True, seed=0
+        rastrigin, space, algorithm=algorithm, runs=30, evaluations=10_000, vectorized=True, seed=0
     )
     gm.plots.convergence(result, axes, x="evaluations", label=name)
     medians[name] = np.median(result.fun)

@@ -12,7 +12,7 @@ features, labels = load_wine(return_X_y=True)
 space = gm.Mixed(
     C=gm.Real(1e-3, 1e2, log=True),
     gamma=gm.Real(1e-4, 1, log=True),
-    degree=gm.Integer(2, 4),
+    degree=gm.Integer(2, 4, when={"kernel": "poly"}),
     kernel=gm.Choice(["rbf", "poly", "sigmoid"]),
 )
 
@@ -22,6 +22,6 @@ def accuracy(settings):
     return cross_val_score(model, features, labels, cv=3).mean()
 
 
-result = gm.maximize(accuracy, space, evaluations=100, seed=0)
+result = gm.maximize(accuracy, space, evaluations=40, seed=0)
 print(result.x, result.fun)
 assert result.fun > 0.97
