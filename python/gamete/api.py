@@ -88,7 +88,7 @@ def minimize(
         Stops after this many generations, not counting the initial one.
     evaluations
         The most evaluations that a run may spend. With no other limit it is 10,000 per gene, from
-        20,000 to 1,000,000.
+        20,000 to 1,000,000; under noise or with several objectives, about 25,000.
     seconds
         Stops when this much time has passed.
     target
@@ -115,8 +115,9 @@ def minimize(
     repair
         Takes a genome and returns the one to use in its place.
     cache
-        Never evaluates a genome twice. It is on by default for a fitness of one genome at a time,
-        on `Mixed` or on a space of up to 2**20 genomes.
+        Remembers scores, so that the search does not pay twice for a genome. It is on by default
+        for a fitness of one genome at a time, on `Mixed` or on a space of up to 2**20 genomes, and
+        for any fitness on a `Mixed` with `when=` or `Integer(log=True)`. `noisy` turns it off.
     keep_trials
         Keeps every evaluation, in `Result.trials`.
     callback
@@ -132,12 +133,14 @@ def minimize(
     executor
         Evaluates on a `concurrent.futures.Executor` or a Dask `Client`.
     batch
-        The least number of a run's genomes in a generation. With more than 8 workers, and neither
-        `runs` nor `islands`, it is the number of workers.
+        The least number of a run's genomes in a generation, counting those that need no evaluation.
+        With more than 8 workers, and neither `runs` nor `islands`, it defaults to their number.
     asynchronous
-        A free worker gets a new genome at once. The answer then depends on the timing.
+        A free worker gets a new genome at once. The answer then depends on the timing. It needs
+        `workers` or `executor`.
     timeout
-        The seconds that one evaluation may take, before its worker is killed.
+        The seconds that one evaluation may take, before its worker is killed. With no `workers`,
+        it starts one.
     on_error
         With `"nan"`, an evaluation that raises, hangs or kills its worker counts as NaN.
     islands

@@ -29,11 +29,12 @@ def places_in_runs(runs: np.ndarray) -> np.ndarray:
 class Batch:
     """Genomes that need a score. `Task.batch` makes one.
 
-    It names `count` of the `rows` of `genomes`, so that a kernel's own array can be passed on with
-    no copy. `runs` has each one's run. `part` is the number of the portfolio's part that made them,
-    or an array of those. `tags` are an algorithm's notes for results that come out of order.
+    There are `count` of them. `stored` has their stored form, and `runs` each one's run.
     """
 
+    # The batch is the `rows` of `genomes`, so that a kernel's own array can be passed on with no
+    # copy. `part` is the number of the portfolio's part that made them, or an array of those.
+    # `tags` are an algorithm's notes for results that come out of order.
     __slots__ = ("count", "genomes", "part", "rows", "runs", "tags")
 
     def __init__(

@@ -281,8 +281,8 @@ class Run:
     ) -> Run:
         """Goes on from a checkpoint, with any keywords of `Run` that the file does not fix.
 
-        A file holds no code, so give the space or the algorithm again if it has Python objects in
-        it, and `repair` if there was one.
+        A file holds no code and no stop rules. Give again any functions that the `Run` had, such as
+        `constraints` or `repair`, and a space or algorithm that has Python objects in it.
         """
         from gamete.checkpoint.file import Saved
         from gamete.support.descriptions import rebuild

@@ -23,7 +23,11 @@ _MOST_GENES = 100_000
 
 
 class Auto(Value, Algorithm):
-    """What `algorithm=None` means: the best that gamete has for the space and the objectives."""
+    """The default algorithm, which chooses its methods by the space, the objectives and `noisy`.
+
+    With one objective and no noise, several methods take turns, and those that make progress get
+    more of the evaluations. `Result.found_by` names the one that found the answer.
+    """
 
     def __init__(self) -> None:
         self._set()

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 class Task(NamedTuple):
     """What an algorithm is told: the `space`, how many independent `runs` to make, the number of
-    `objectives`, and whether the fitness is `noisy`. It is never told the budget."""
+    `objectives`, whether the fitness is `noisy`, and the call's `batch` as `least_batch`. It is
+    never told the budget."""
 
     space: Space
     runs: int

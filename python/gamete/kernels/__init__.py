@@ -1,8 +1,8 @@
 """The kernels as plain functions on your own arrays, for those who keep their own loop.
 
 Inputs are never changed, and a value that does not fit is refused, never cast. Each function takes
-`backend=`; the random ones take `seed=`, and those over rows `threads=`. The operators' classes in
-`gamete` describe their parameters.
+`backend=` and `threads=`, the random ones `seed=`, and the selections `direction=`, which is
+`"maximize"` unless given. The operators' classes in `gamete` describe the other parameters.
 """
 
 from gamete.kernels.bits import decode, hamming

@@ -15,7 +15,8 @@ from gamete.support.checks import flag, numeric_array
 def decode(
     bits: ArrayLike, bounds: ArrayLike, gray: bool = False, **compute: Unpack[Compute]
 ) -> np.ndarray:
-    """Rows of variables * length bits, most significant first, as rows of float64 variables."""
+    """Rows of bits as rows of float64. The variables share a row's bits equally, each with its
+    most significant bit first, and in Gray code with `gray`."""
     backend, rows = backend_of(**compute), table("bits", bits)
     low, high = read_bounds(bounds)
     length, rest = divmod(rows.shape[1], len(low))

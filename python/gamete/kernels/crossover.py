@@ -140,7 +140,7 @@ def differential(
     greedy: bool = False,
     **options: Unpack[Seeded],
 ) -> np.ndarray:
-    """One trial for each row of `first`, the population, which also gives the differences."""
+    """One child for each row of `first`, the population, which also gives the differences."""
     if len(table("first", first)) == 1:
         raise ValueError("first must have at least two rows to take a difference from")
     operator = crossover.Differential(weight, gene_rate, greedy=greedy)

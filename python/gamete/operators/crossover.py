@@ -18,25 +18,26 @@ class Crossover(Value):
 
 
 class OnePoint(Crossover):
-    """The children exchange every gene after a cut."""
+    """In a share `rate` of pairs, the children exchange every gene after a cut."""
 
     kind = "one_point"
 
 
 class TwoPoint(Crossover):
-    """The children exchange the genes between two different cuts."""
+    """In a share `rate` of pairs, the children exchange the genes between two different cuts."""
 
     kind = "two_point"
 
 
 class Uniform(Crossover):
-    """The children exchange each gene with probability 1/2."""
+    """In a share `rate` of pairs, the children exchange each gene with probability 1/2."""
 
     kind = "uniform"
 
 
 class SBX(Crossover):
-    """Simulated binary crossover (Deb and Agrawal, 1995); a high `eta` stays near the parents."""
+    """Simulated binary crossover of numbers (Deb and Agrawal, 1995), in a share `rate` of pairs. A
+    higher `eta` keeps the children nearer to their parents."""
 
     kind, families = "sbx", ("numbers",)
     eta: float
@@ -46,7 +47,8 @@ class SBX(Crossover):
 
 
 class Blend(Crossover):
-    """Uniform over the parents' interval, widened at each end by `alpha` times its length."""
+    """In a share `rate` of pairs, draws each number evenly from the interval between the parents,
+    widened at each end by `alpha` times its length."""
 
     kind, families = "blend", ("numbers",)
     alpha: float
@@ -91,24 +93,28 @@ class Differential(Crossover):
 
 
 class Order(Crossover):
-    """Keeps a segment, and takes the other items in the mate's order (Davis, 1985)."""
+    """In a share `rate` of pairs of permutations, keeps a segment and takes the other items in the
+    mate's order (Davis, 1985)."""
 
     kind, families = "order", ("permutation",)
 
 
 class PartiallyMapped(Crossover):
-    """Takes the mate's segment, and maps the items it displaces (Goldberg and Lingle, 1985)."""
+    """In a share `rate` of pairs of permutations, takes the mate's segment and maps the items that
+    it displaces (Goldberg and Lingle, 1985)."""
 
     kind, families = "partially_mapped", ("permutation",)
 
 
 class EdgeRecombination(Crossover):
-    """Builds a cycle from the parents' edges (Whitley, Starkweather and Fuquay, 1989)."""
+    """In a share `rate` of pairs of permutations, builds a cycle from the parents' edges (Whitley,
+    Starkweather and Fuquay, 1989)."""
 
     kind, families = "edge_recombination", ("permutation",)
 
 
 class InverOver(Crossover):
-    """Up to four inversions that each bring in an edge of the mate (Tao and Michalewicz, 1998)."""
+    """In a share `rate` of pairs of permutations, makes up to four inversions that each bring in an
+    edge of the mate (Tao and Michalewicz, 1998)."""
 
     kind, families = "inver_over", ("permutation",)

@@ -23,7 +23,8 @@ class Mutation(Value):
 
 class BitFlip(Mutation):
     """Flips bits: each at a `rate`, or `per_child` different ones in a share of `children`, or
-    `per_population` different ones among all of a generation's children."""
+    `per_population` different ones among all of a generation's children. With none of these, the
+    rate is one over the number of bits."""
 
     kind, families = "bit_flip", ("bits",)
     per_child: int | None
@@ -74,7 +75,8 @@ class BitBurst(Mutation):
 
 
 class RandomReset(Mutation):
-    """Gives a gene a different value, uniformly among those it can take."""
+    """Gives a symbol or number a different value, evenly among those that it can take. `rate` is
+    per gene, and one over their number unless given."""
 
     kind, families = "random_reset", ("symbols", "numbers")
 
@@ -83,7 +85,8 @@ class RandomReset(Mutation):
 
 
 class Polynomial(Mutation):
-    """Polynomial mutation (Deb and Goyal, 1996); a higher `eta` takes smaller steps."""
+    """Polynomial mutation of numbers (Deb and Goyal, 1996). A higher `eta` takes smaller steps.
+    `rate` is per gene, and one over their number unless given."""
 
     kind, families = "polynomial", ("numbers",)
     eta: float
@@ -93,7 +96,8 @@ class Polynomial(Mutation):
 
 
 class Gaussian(Mutation):
-    """Adds normal noise whose deviation is `sigma` times the gene's range."""
+    """Adds normal noise whose deviation is `sigma` times the gene's range. `rate` is per gene, and
+    one over their number unless given."""
 
     kind, families = "gaussian", ("numbers",)
     sigma: float
@@ -122,13 +126,13 @@ class Rearrangement(Mutation):
 
 
 class Swap(Rearrangement):
-    """Exchanges two items, or two genes' symbols."""
+    """In a share `rate` of children, exchanges two items of a permutation, or two symbols."""
 
     kind, families = "swap", ("permutation", "symbols")
 
 
 class Insertion(Rearrangement):
-    """Moves a block of 1 to `longest` adjacent items to another place."""
+    """In a share `rate` of children, moves a block of 1 to `longest` items of a permutation."""
 
     kind = "insertion"
     longest: int
@@ -138,12 +142,12 @@ class Insertion(Rearrangement):
 
 
 class Inversion(Rearrangement):
-    """Reverses a segment."""
+    """In a share `rate` of children, reverses a segment of a permutation."""
 
     kind = "inversion"
 
 
 class Scramble(Rearrangement):
-    """Shuffles a segment."""
+    """In a share `rate` of children, shuffles a segment of a permutation."""
 
     kind = "scramble"

@@ -27,13 +27,15 @@ class Generational(Survival):
 
 
 class Best(Survival):
-    """The best of parents and children together; children win ties."""
+    """Keeps the best of parents and children together; children win ties. With `distinct`, a child
+    that equals an individual or an earlier child is dropped before it is evaluated."""
 
     kind = "best"
 
 
 class OneToOne(Survival):
-    """Each individual has one child, with a selected mate, and gives way unless it is better."""
+    """Each individual has one child with a selected mate, and the child replaces it unless the
+    child is worse. `distinct` is as for `Best`."""
 
     kind = "one_to_one"
 

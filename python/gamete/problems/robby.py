@@ -50,7 +50,7 @@ class Robby(BuiltInProblem):
     The situation is 81 up + 27 down + 9 left + 3 right + here, with 0 empty, 1 can and 2 wall.
     Actions are 0 up, 1 down, 2 left, 3 right, 4 a random move, 5 pick up and 6 nothing.
     `start` is a (row, column) or "random". Unless `sessions` is given, `evaluate` plays 1,000, and
-    a search as many as its preset says.
+    a search as many as its `preset` says, which is "default", "classic" or "book".
     """
 
     def __init__(

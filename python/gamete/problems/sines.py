@@ -17,10 +17,11 @@ from gamete.support.checks import one_of
 
 
 class Sines(BuiltInProblem):
-    """46 bits give x and y to six decimal places. The minimum is 1, at odd multiples of pi / 4.
+    """Minimise 3 - sin(2x)^2 - sin(2y)^2 on [0, 6]^2. The minimum is 1, at odd multiples of pi / 4.
 
-    The default is Gray code under the adaptive GA. `classic` is plain code, a population of 10,
-    roulette, one-point crossover at 0.6, and four flips a generation, for 100,000 generations.
+    46 bits give x and y to six decimal places. The default preset is Gray code under the adaptive
+    GA. `"classic"` is plain code, a population of 10, roulette, one-point crossover at 0.6, and
+    four flips a generation, for 100,000 generations.
     """
 
     space: BinaryReals

@@ -33,10 +33,10 @@ def _bits_for(low: float, high: float, digits: int) -> int:
 
 
 class BinaryReals(Space):
-    """Each variable is a run of bits, most significant first, spread evenly over its bounds.
+    """Real vectors that evolve as bits, most significant first, spread evenly over the bounds.
 
     A variable has the fewest bits that give `digits` decimal places (6 unless given), or `bits`:
-    one length, or one per variable. The fitness sees float64.
+    one length, or one per variable. With `gray`, they are in Gray code. The fitness sees float64.
     """
 
     bounds: tuple[tuple[float, float], ...]

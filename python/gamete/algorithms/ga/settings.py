@@ -82,12 +82,27 @@ def fitted(recipe: Recipe, space: Space, usual: Recipe) -> Recipe:
 class GA(Value, Algorithm):
     """A genetic algorithm.
 
-    With no operator named, it is the space's adaptive default, at a fixed size if `population` is
-    given. Naming any part makes it a textbook GA, with these for the rest: population 100,
-    `Tournament(3)`, the space's usual crossover and mutation, and one elite.
+    `GA()` adapts its size and its operators to the search, and restarts when it stalls.
+    `GA(population)` is the same at a fixed size. Any other argument makes it a textbook GA, with
+    the defaults below.
 
-    `recipes` replaces `crossover` and `mutation` with (crossover, mutation) pairs, either of which
-    may be None, that are used in proportion to their recent success.
+    Parameters
+    ----------
+    population
+        The number of individuals; 100 unless given.
+    selection
+        An operator, or a function of `(costs, count, rng)`; `Tournament(3)` unless given.
+    crossover
+        An operator, or a function of `(first, second, rng)`; the space's usual one unless given.
+    mutation
+        An operator, or a function of `(genomes, rng)`; the space's usual one unless given.
+    elites
+        How many of the best stay under generational survival; one unless given.
+    survival
+        `Generational()` unless given, or `Best()` or `OneToOne()`.
+    recipes
+        In place of `crossover` and `mutation`: (crossover, mutation) pairs, either of which may be
+        None, that are used in proportion to their recent success.
     """
 
     population: int | None

@@ -54,8 +54,9 @@ def _each(work: Callable[[int], None], items: range, threads: int) -> Iterator[i
 class ImageCopy(BuiltInProblem):
     """Every pixel of `image` has a GA of its own: 16 genomes of 24 bits, until one is exact.
 
-    `result.x` is the copy, and `result.fun` its mean matching bits per pixel, 24 when exact. The
-    preset `"classic"` is roulette, one-point crossover, a flip in 1% of children, and no elite.
+    `image` has the shape (height, width, 3), and integers from 0 to 255. `result.x` is the copy,
+    and `result.fun` its mean matching bits per pixel, 24 when exact. The preset `"classic"` is
+    roulette, one-point crossover, a flip in 1% of children, and no elite.
     """
 
     finds_copies = False
