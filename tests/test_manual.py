@@ -1,8 +1,10 @@
-"""Every snippet and example runs."""
+"""Every snippet and example runs, every link leads somewhere, and the reference is up to date."""
 
+import doctest
 import importlib.util
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -39,6 +41,8 @@ def test_commands(tmp_path):
     Image.fromarray(np.zeros((30, 40, 3), np.uint8)).save(tmp_path / "photo.jpg")
     lines = [line for page in PAGES for code in snippets(page, "sh") for line in code.splitlines()]
     commands = [line for line in lines if line.startswith("gamete ")]
+    # A whole search for Robby's strategy is too long for a test of the command's wording.
+    commands = [line.replace(" evolve ", " evolve --generations 5 ") for line in commands]
     script = "\n".join(['gamete() { "$PYTHON" -m gamete "$@"; }', *commands])
     subprocess.run(
         ["sh", "-ec", script], cwd=tmp_path, env=os.environ | {"PYTHON": sys.executable}, check=True
@@ -53,7 +57,28 @@ def test_example(example, tmp_path):
     subprocess.run([sys.executable, example], cwd=tmp_path, check=True)
 
 
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
+
+
+def test_the_reference_is_up_to_date():
+    script = runpy.run_path(str(ROOT / "docs/make_reference.py"))
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "run docs/make_reference.py"
+
+
+def test_the_examples_in_the_reference():
+    examples = "\n".join(snippets(ROOT / "docs/reference.md", "pycon"))
+    test = doctest.DocTestParser().get_doctest(examples, {}, "reference.md", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted
+    assert not failed
