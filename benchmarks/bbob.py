@@ -6,14 +6,10 @@ import time
 import numpy as np
 
 import gamete as gm
-from peers import SEARCHES, start_modcma
+from peers import SEARCHES, Finished, start_modcma
 from tasks import Task
 
 TARGETS = np.logspace(2, -8, 51)
-
-
-class Finished(Exception):
-    """Ends any library's search from inside its fitness."""
 
 
 class Watched:

@@ -25,12 +25,17 @@ def test_targets_by_evaluations(benchmark, file_figure, quick, suite, contender)
     if (contender == "pycma" or quick) and genes != 10:
         pytest.skip("takes too long")
     instances = instances[: 1 if quick else 2 if contender == "pycma" else None]
-    hits = benchmark.pedantic(first_hits, (contender, genes, genes * budgets[-1], instances))[0]
-    for budget in budgets:
+    # L-SHADE plans for its budget, so it gets a run for each. The others need only the longest.
+    planned = budgets if "L-SHADE" in contender else budgets[-1:]
+    hits = benchmark.pedantic(
+        lambda: {each: first_hits(contender, genes, genes * each, instances)[0] for each in planned}
+    )
+    longest = hits[budgets[-1]]
+    shares = {each: np.mean(hits.get(each, longest) <= genes * each) for each in budgets}
+    for budget, share in shares.items():
         details = {"seeds": len(instances)}
-        if budget == budgets[-1] and suite == "bbob/10-genes":
-            details["curve"] = curve(hits, genes * np.geomspace(1, budget, 41))
-        share = np.mean(hits <= genes * budget)
+        if (suite, budget, len(planned)) == ("bbob/10-genes", budgets[-1], 1):
+            details["curve"] = curve(longest, genes * np.geomspace(1, budget, 41))
         file_figure(f"{suite}-{budget}", contender, share, "%", **details)
 
 

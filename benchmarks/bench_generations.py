@@ -5,6 +5,7 @@ import pytest
 
 import gamete as gm
 from contenders import CONTENDERS, Timed, Workload, in_genoxide, textbook
+from gamete._core.cpu import instruction_sets
 from tasks import rastrigin, tour_through, zdt1
 
 FAST = ("native", "numpy", "genoxide")
@@ -26,13 +27,15 @@ def generations_of(clock, quick):
     """100 generations, or 3 for a slow peer at a large size. The initial one counts too."""
 
     def measure(row, contender, work, timed=False, **options):
-        slow = contender not in FAST and work.population * work.genes > 1000
+        slow = contender in ("pymoo", "pygad", "deap") and work.population * work.genes > 1000
         if (
             slow
             and work.population >= 1000
             and (quick or (contender, work.objectives) == ("pygad", 2))
         ):
             pytest.skip("takes too long")
+        if contender == "plain NumPy" and work.objectives > 1:
+            pytest.skip("has one objective")
         fitness = Timed(work.fitness) if timed else work.fitness
         generations = 3 if slow else 20 if quick and work.population > 5000 else 100
         run = CONTENDERS[contender](work._replace(fitness=fitness), generations, **options)
@@ -47,6 +50,12 @@ def test_library_time(generations_of, name, contender):
     generations_of(f"library/{name}", contender, LIBRARY[name], timed=True)
 
 
+@pytest.mark.parametrize("contender", ["native", "plain NumPy"])
+@pytest.mark.parametrize("name", ["onemax", "rastrigin-200", "tour"])
+def test_the_gain_over_plain_numpy(generations_of, name, contender):
+    generations_of(f"whole/{name}", contender, LIBRARY[name])
+
+
 @contenders
 def test_sines(generations_of, contender):
     weights = np.kron(np.eye(2), 2.0 ** np.arange(22, -1, -1)).T * 12 / (2**23 - 1)
@@ -55,9 +64,8 @@ def test_sines(generations_of, contender):
         waves = np.sin(np.dot(bits, weights))
         return 3 - np.vecdot(waves, waves)
 
-    fitness = gm.problems.Sines("classic") if contender in gm.backends.NAMES else sines
-    work = Workload(gm.Bits(46), fitness, 10, one_point=True, crossover_rate=0.6, flip_rate=0.01)
-    generations_of("built-in/sines", contender, work)
+    work = Workload(gm.Bits(46), sines, 10, one_point=True, crossover_rate=0.6, flip_rate=0.01)
+    generations_of("whole/sines", contender, work)
 
 
 @pytest.mark.parametrize("contender", FAST)
@@ -71,10 +79,16 @@ def test_hamming(generations_of, contender):
 
 
 @pytest.mark.parametrize("contender", FAST)
-@pytest.mark.parametrize("row", ["pixels", "pixels-textbook"])
-def test_pixels(clock, row, contender):
+@pytest.mark.parametrize(
+    "row", ["pixels", "pixels-textbook", "pixels-avx2", "pixels-textbook-avx2"]
+)
+def test_pixels(clock, monkeypatch, row, contender):
     """Per pixel and generation, set-up included: the default's operators, or the usual ones."""
-    work, own = Workload(gm.Bits(24), None, 16), row == "pixels"
+    work, own = Workload(gm.Bits(24), None, 16), "textbook" not in row
+    if row.endswith("avx2"):
+        if "avx512" not in instruction_sets() or contender == "numpy":
+            pytest.skip("the row without a suffix has this")
+        monkeypatch.setenv("GAMETE_ISA", "avx2")
     if contender == "genoxide":
         from genoxide import BitFlip
         from genoxide.problems.binary import OneMax

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 import gamete as gm
+from plain_numpy import in_plain_numpy
 
 
 class Workload(NamedTuple):
@@ -45,11 +46,12 @@ class Timed:
     """A fitness that adds up its own time, conversion from a peer's lists included."""
 
     def __init__(self, function):
-        self.function, self.seconds = function, 0.0
+        self.function, self.seconds, self.genomes = function, 0.0, 0
 
     def __call__(self, batch):
         began = time.perf_counter()
         scores = self.function(np.asarray(batch))
+        self.genomes += len(scores) if scores.ndim else 1
         self.seconds += time.perf_counter() - began
         return scores
 
@@ -231,6 +233,7 @@ def in_deap(work, generations, seed=0):
 CONTENDERS = {
     "native": functools.partial(in_gamete, "native"),
     "numpy": functools.partial(in_gamete, "numpy"),
+    "plain NumPy": in_plain_numpy,
     "genoxide": in_genoxide,
     "pymoo": in_pymoo,
     "pygad": in_pygad,

@@ -34,6 +34,8 @@ def judged(row, entries):
 
 def spelled(entry):
     figure, unit = entry["figure"], entry["unit"]
+    if figure == float("inf"):
+        return "not reached"
     if unit == "%":
         return f"{100 * figure:.3g}%"
     if unit != "s":

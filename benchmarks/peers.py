@@ -4,12 +4,17 @@ All run on one thread and call the task's own fitness. A search that finds nothi
 infinity.
 """
 
+import contextlib
 import functools
 
 import numpy as np
 
 import gamete as gm
 from contenders import Workload, in_genoxide, in_pymoo
+
+
+class Finished(Exception):
+    """Ends any library's search from inside its fitness."""
 
 
 def by_gamete(task, evaluations, seed, algorithm=None):
@@ -49,25 +54,38 @@ def by_l_shade(task, evaluations, seed):
     return by_genoxide("De", task, evaluations, seed, l_shade=evaluations)
 
 
-def by_genoxide_local_search(task, evaluations, seed):
-    """Iterated local search that crosses plateaus, with the usual move for the space."""
+def _moves_in_genoxide(task):
+    """Its genome and its usual small change for the task's space, and the task on that genome."""
+    import genoxide as gx
+
+    space, genes = task.space, task.space.layout.genes
+    if isinstance(space, gm.Subset):
+        # It has no subsets, so the items with the lowest ranks in an order are the chosen ones.
+        on_ranks = task._replace(fitness=lambda ranks: task.fitness(ranks < space.size))
+        return gx.Permutation(genes), gx.SwapMutation(), on_ranks
+    if isinstance(space, gm.Bits):
+        return gx.Binary(genes), gx.BitFlip(rate=1 / genes), task
+    if isinstance(space, gm.Symbols):
+        return gx.Integer((0, space.alphabet - 1), genes), gx.UniformMutation(count=1), task
+    return gx.Permutation(genes), getattr(gx, f"{task.move}Mutation")(), task
+
+
+def by_genoxide_local_search(task, evaluations, seed, anneal=False):
+    """Iterated local search, or annealing that cools to a thirtieth over the budget. Each step
+    takes the best of 4 neighbours."""
     import genoxide as gx
 
     genes = task.space.layout.genes
-    if isinstance(task.space, gm.Bits):
-        genome, move, patience = gx.Binary(genes), gx.BitFlip(rate=2 / genes), 20 * genes
+    if anneal:
+        # It needs a temperature. This one is near the effect of changing one gene.
+        sample = gm.Run(task.space, gm.GA(100, elites=0), seed=seed).ask()
+        first = max(float(np.std(task.fitness(sample))) / genes**0.5, 1e-3)
+        settings = {"acceptance": gx.Annealing(2 * first, 30 ** (-4 / evaluations))}
     else:
-        move = getattr(gx, f"{task.move}Mutation")()
-        genome, patience = gx.Permutation(genes), genes * genes
-    search = gx.LocalSearch(
-        genome,
-        neighbor=move,
-        neighbors=4,
-        restart=(patience // 4, 3),
-        objective="minimize",
-        seed=seed,
-    )
-    return _run_genoxide(search, task, evaluations)
+        settings = {"restart": (10 * genes, 3)}
+    genome, move, task = _moves_in_genoxide(task)
+    settings |= {"neighbor": move, "neighbors": 4, "objective": "minimize", "seed": seed}
+    return _run_genoxide(gx.LocalSearch(genome, **settings), task, evaluations)
 
 
 def start_modcma(space, evaluations, seed):
@@ -129,7 +147,25 @@ SEARCHES = {
     "genoxide L-BFGS-B": functools.partial(by_genoxide, "Lbfgsb", restarts=10**6),
     "genoxide GA": functools.partial(by_textbook_ga, in_genoxide),
     "genoxide local search": by_genoxide_local_search,
+    "genoxide annealing": functools.partial(by_genoxide_local_search, anneal=True),
     "pycma": by_pycma,
     "pymoo GA": functools.partial(by_textbook_ga, in_pymoo, distinct=True),
     "SciPy DE": by_scipy,
 }
+
+
+def evaluations_to_optimum(contender, task, evaluations, seed):
+    """Up to the end of the generation that holds it; infinite if the budget is spent first."""
+    spent = 0
+
+    def fitness(batch):
+        nonlocal spent
+        scores, spent = task.fitness(batch), spent + len(batch)
+        if scores.min() <= task.optimum + 1e-9:
+            raise Finished
+        return scores
+
+    with contextlib.suppress(Finished):
+        SEARCHES[contender](task._replace(fitness=fitness), evaluations, seed)
+        return np.inf
+    return spent

@@ -32,14 +32,10 @@ def _episode(network, rng):
         force = _push(network, (place, 0.3 * speed, sin, cos, 0.2 * spin))
         force += rng.normal(0, 0.5) - 0.1 * speed
         swing = spin * spin * sin
-        speed += (
-            _SECONDS_PER_STEP * (14.73 * sin * cos - 0.6 * swing + 4 * force) / (4 - 1.5 * cos**2)
-        )
-        spin += (
-            _SECONDS_PER_STEP
-            * (58.92 * sin + (6 * force - 0.9 * swing) * cos)
-            / (2.4 - 0.9 * cos**2)
-        )
+        cart = (14.73 * sin * cos - 0.6 * swing + 4 * force) / (4 - 1.5 * cos**2)
+        pole = (58.92 * sin + (6 * force - 0.9 * swing) * cos) / (2.4 - 0.9 * cos**2)
+        speed += _SECONDS_PER_STEP * cart
+        spin += _SECONDS_PER_STEP * pole
         place += _SECONDS_PER_STEP * speed
         angle += _SECONDS_PER_STEP * spin
         if abs(place) > _TRACK:

@@ -107,6 +107,11 @@ def nist(name):
     )
 
 
+def reals_of(problem):
+    """The space of one of genoxide's problems."""
+    return gm.Reals(np.broadcast_to(problem.genome.bounds, (problem.dimensions, 2)))
+
+
 def from_genoxide(problem, equalities=0):
     """One of its constrained problems, with each constraint's own value. Equalities come last."""
     inequalities, latest = problem.constraint_count - equalities, {}
@@ -120,7 +125,7 @@ def from_genoxide(problem, equalities=0):
 
     return Task(
         lambda batch: problem.evaluate(batch)[0],
-        gm.Reals(np.broadcast_to(problem.genome.bounds, (problem.dimensions, 2))),
+        reals_of(problem),
         problem.optimum.value,
         (lambda batch: values(batch)[:, :inequalities]) if inequalities else None,
         (lambda batch: values(batch)[:, inequalities:]) if equalities else None,
