@@ -13,6 +13,7 @@ void bind_pyramid(pybind11::module_& module);
 void bind_parzen(pybind11::module_& module);
 void bind_record(pybind11::module_& module);
 void bind_pixels(pybind11::module_& module);
+void bind_compiled(pybind11::module_& module);
 void bind_bits(pybind11::module_& module);
 void bind_pareto(pybind11::module_& module);
 void bind_robby(pybind11::module_& module);

@@ -13,6 +13,7 @@ static void bind_all(pybind11::module_& module) {
   bind_parzen(module);
   bind_record(module);
   bind_pixels(module);
+  bind_compiled(module);
   bind_bits(module);
   bind_pareto(module);
   bind_robby(module);

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <exception>
-#include <system_error>
-#include <thread>
+
+#include "support/helpers.hpp"
 
 namespace gamete {
 
@@ -11,16 +11,16 @@ void Worker::check_interrupt() {
   using namespace std::chrono;
   if (!poll_) return;
   const auto now = steady_clock::now();
-  // Polling takes the interpreter's lock, so it is kept rare.
+  // Polling takes the interpreter's lock, so it is kept rare, and short work does without.
+  if (last_poll_ == steady_clock::time_point{}) last_poll_ = now;
   if (now - last_poll_ < milliseconds(50)) return;
   last_poll_ = now;
   poll_();
 }
 
-void ThreadGroup::spread(size_t count, double nanoseconds,
+void ThreadGroup::spread(size_t count, double nanoseconds, Grain grain,
                          const std::function<void(size_t, size_t, Worker&)>& task) {
-  constexpr double kChunkNanoseconds = 50e3;
-  const size_t chunk = std::max<size_t>(1, size_t(kChunkNanoseconds / nanoseconds));
+  const size_t chunk = std::max<size_t>(1, size_t(grain.chunk / nanoseconds));
   std::atomic<size_t> next{0};
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
@@ -42,17 +42,9 @@ void ThreadGroup::spread(size_t count, double nanoseconds,
     work(worker);
   };
 
-  const size_t worthwhile = size_t(2 * double(count) * nanoseconds / kWorthThreads);
+  const size_t worthwhile = size_t(2 * double(count) * nanoseconds / grain.worth_threads);
   const size_t threads = std::min({threads_, divide_up(count, chunk), worthwhile});
-  std::vector<std::thread> helpers;
-  helpers.reserve(threads);
-  try {
-    while (helpers.size() + 1 < threads) helpers.emplace_back(help);
-  } catch (const std::system_error&) {
-    // The system has no more threads to give; those we have do all the work.
-  }
-  work(caller);
-  for (std::thread& helper : helpers) helper.join();
+  run_with_helpers(std::max<size_t>(threads, 1) - 1, [&] { work(caller); }, help);
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -1,4 +1,4 @@
-// Threads are started and joined within a call: unlike a pool, that is safe after a fork.
+// Sharing a kernel's work among threads, and stopping it on Ctrl-C.
 #pragma once
 
 #include <chrono>
@@ -34,6 +34,14 @@ class Uninterrupted {
   std::function<void()> poll_;
 };
 
+// In nanoseconds: the least work that is shared, and how much of it a thread takes at a time.
+struct Grain {
+  double worth_threads, chunk;
+};
+
+// For kernels that write much memory, which is slow to pass between processors.
+inline constexpr Grain kCoarse{400e3, 50e3};
+
 class ThreadGroup {
  public:
   ThreadGroup(size_t threads, std::function<void()> poll)
@@ -42,8 +50,9 @@ class ThreadGroup {
   // Calls task(begin, end, worker) on ranges that cover 0 .. count. `nanoseconds` is a rough
   // cost of one item; it decides whether threads would pay, never what is computed.
   template <class Task>
-  void share(size_t count, double nanoseconds, Task&& task) {
-    if (double(count) * nanoseconds >= kWorthThreads) return spread(count, nanoseconds, task);
+  void share(size_t count, double nanoseconds, Task&& task, Grain grain = kCoarse) {
+    if (double(count) * nanoseconds >= grain.worth_threads)
+      return spread(count, nanoseconds, grain, task);
     if (count) task(size_t{0}, count, caller);
   }
 
@@ -58,8 +67,7 @@ class ThreadGroup {
   Worker caller;
 
  private:
-  static constexpr double kWorthThreads = 400e3;
-  void spread(size_t count, double nanoseconds,
+  void spread(size_t count, double nanoseconds, Grain grain,
               const std::function<void(size_t, size_t, Worker&)>& task);
 
   size_t threads_;

@@ -15,6 +15,7 @@ from gamete.algorithms.race import Race, Round
 from gamete.api import maximize, minimize, solve
 from gamete.batches import Batch, Population, Scores
 from gamete.evaluation.answers import Score
+from gamete.evaluation.compiled import compiled
 from gamete.operators.crossover import (
     SBX,
     Blend,
@@ -125,6 +126,7 @@ __all__ = [
     "Truncation",
     "TwoPoint",
     "Uniform",
+    "compiled",
     "interop",
     "kernels",
     "maximize",

@@ -73,7 +73,7 @@ def stated_population(setup: Setup) -> int:
 
 
 def _final_check_size(setup: Setup, budget: int) -> int:
-    exact = isinstance(setup.fitness, KernelFitness) and not (setup.noisy or setup.fitness.is_users)
+    exact = isinstance(setup.fitness, KernelFitness) and not setup.noisy
     if setup.fitness is None or exact:
         return 0
     return evaluations_needed(budget, setup.noisy, setup.objectives.count)

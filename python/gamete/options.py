@@ -17,7 +17,8 @@ from gamete.algorithms.race import Race
 from gamete.backends.keys import seed_key
 from gamete.batches import Batch, Scores
 from gamete.budget import limits_of, stated_population
-from gamete.evaluation.functions import Function, Functions, Salvage
+from gamete.evaluation.compiled.functions import functions_of
+from gamete.evaluation.functions import Function, Salvage
 from gamete.evaluation.kernel import Evaluate, KernelFitness
 from gamete.evaluation.objectives import Objectives
 from gamete.evaluation.reading import TRIAL_COLUMNS, AnswerReader
@@ -154,7 +155,7 @@ class Setup:
             self.space, self.objectives, checks.real("tolerance", options["tolerance"], 0)
         )
         shared = reading, self.where, options["vectorized"], tuple(options["args"])
-        self.functions = Functions(
+        self.functions = functions_of(
             *shared,
             fitness=None if isinstance(fitness, KernelFitness) else fitness,
             constraints=options["constraints"],
@@ -166,7 +167,7 @@ class Setup:
         self.preconditions = None
         if (preconditions := options["preconditions"]) is not None:
             own = AnswerReader(self.space, self.objectives, 0, "preconditions")
-            self.preconditions = Functions(own, *shared[1:], constraints=preconditions)
+            self.preconditions = functions_of(own, *shared[1:], constraints=preconditions)
         self.declares_constraints = bool(
             self.has_constraints or self.preconditions or options.get("constrained")
         )
@@ -223,9 +224,7 @@ class Setup:
         functions = self.functions
         if not isinstance(self.fitness, KernelFitness):
             functions.read_with(task.backend)
-            if functions.vectorized:
-                return functions.at_once
-            return lambda batch, checks: functions(batch, salvage if checks is None else None)
+            return functions.evaluator(salvage)
         kernel = self.fitness.evaluator(task, generations)
         if not self.has_constraints:
             return kernel

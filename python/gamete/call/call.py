@@ -197,7 +197,7 @@ class Call:
         distributor, fitness = self._distributor, self.setup.fitness
         if distributor:
             distributor.deadline, distributor.overtime = deadline, False
-        if not distributor or (isinstance(fitness, KernelFitness) and not fitness.is_users):
+        if not distributor or isinstance(fitness, KernelFitness):
             return self.setup.evaluator(search.task, search.record.generation, search.salvage)
         return lambda batch, checks: distributor(batch, search.salvage if checks is None else None)
 

@@ -27,7 +27,7 @@ from gamete.support.checks import shown
 
 def open_distributor(setup: Setup) -> Distributor:
     options, executor = setup.options, setup.options["executor"]
-    built_in = isinstance(setup.fitness, KernelFitness) and not setup.fitness.is_users
+    built_in = isinstance(setup.fitness, KernelFitness)
     if built_in and (not setup.islands or options["asynchronous"]):
         raise ValueError("a built-in problem runs on threads; workers and executor need islands=")
     if executor is not None and options["timeout"] is not None:

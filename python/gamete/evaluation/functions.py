@@ -15,6 +15,7 @@ from gamete.evaluation.reading import AnswerReader, AnswerRows, Answers, Failure
 
 if TYPE_CHECKING:
     from gamete.backends.protocol import Backend
+    from gamete.evaluation.kernel import Evaluate
 
 Function = Callable[..., Any]
 # Takes what was finished of a batch when an error ended it.
@@ -57,7 +58,14 @@ class Functions:
         return {name: value for name, value in vars(self).items() if name != "_read"}
 
     def __call__(self, batch: Batch, salvage: Salvage | None = None) -> Scores:
-        return self.at_once(batch) if self.vectorized else self._one_by_one(batch, salvage)
+        if self.vectorized:
+            return self.at_once(batch)
+        return self._one_by_one(batch, [self._genomes(batch) for _ in self._functions], salvage)
+
+    def evaluator(self, salvage: Salvage) -> Evaluate:
+        if self.vectorized:
+            return self.at_once
+        return lambda batch, checks: self(batch, salvage if checks is None else None)
 
     def at_once(self, batch: Batch, checks: object = None) -> Scores:
         try:
@@ -89,13 +97,10 @@ class Functions:
     def _genomes(self, batch: Batch) -> Any:
         return self.reading.space.split(self._read(batch.genomes, batch.rows))
 
-    def _one_by_one(self, batch: Batch, salvage: Salvage | None) -> Scores:
+    def _one_by_one(self, batch: Batch, inputs: list[Any], salvage: Salvage | None) -> Scores:
+        """`inputs` has, for each function, what it is to be called with for each genome."""
         function, table = self._alone or self._all, AnswerRows(self.reading)
-        genomes = (
-            self._genomes(batch)
-            if self._alone
-            else zip(*(self._genomes(batch) for _ in self._functions))
-        )
+        genomes = inputs[0] if self._alone else zip(*inputs)
         if self.tolerated:
             function = functools.partial(self._tolerantly, function)
         values, usual, objectives = table.values, None, self.reading.objectives.count

@@ -18,8 +18,6 @@ Evaluate = Callable[[Batch, np.ndarray | None], Scores]
 class KernelFitness:
     # False where scoring a child costs less than finding that it copies a parent.
     finds_copies = True
-    # Whether it is the user's own function, which may be random and can be sent to workers.
-    is_users = False
 
     def evaluator(self, task: Task, generations: np.ndarray) -> Evaluate:
         """It gives minimised scores. `generations` always has each run's current one."""

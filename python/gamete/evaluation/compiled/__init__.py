@@ -1,0 +1,44 @@
+"""Functions of one genome that a kernel calls as machine code, on threads."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib.util
+from collections.abc import Callable
+from typing import Any
+
+from gamete.evaluation.compiled.base import Compiled
+from gamete.support import checks
+
+
+def compiled(function: Callable[..., Any]) -> Compiled:
+    """Marks a fitness of one genome, or a constraint function, to be called as machine code.
+
+    A search then calls it on threads, without the interpreter's lock. The answer is the one that
+    calling it from Python would give. What is returned can still be called on one genome.
+
+    Parameters
+    ----------
+    function
+        A function that Numba can compile, or has been given already. Or a function from `ctypes`,
+        `double f(const T *genes, int64_t count)`, where T is what a Python fitness would see.
+
+    Examples
+    --------
+    >>> import gamete as gm
+    >>> distance = gm.compiled(lambda x: abs(x - 3).sum())
+    >>> gm.minimize(distance, gm.Integers([(0, 9)] * 8), target=0, seed=0).x
+    array([3, 3, 3, 3, 3, 3, 3, 3])
+    """
+    if isinstance(function, Compiled):
+        return function
+    if isinstance(function, ctypes._CFuncPtr):  # type: ignore[attr-defined]
+        from gamete.evaluation.compiled.c_function import CFunction
+
+        return CFunction(function)
+    checks.function("the argument of compiled", function)
+    if importlib.util.find_spec("numba") is None:
+        raise ImportError("compiled() needs Numba for a Python function: pip install gamete[numba]")
+    from gamete.evaluation.compiled.numba_function import NumbaFunction
+
+    return NumbaFunction(function)
