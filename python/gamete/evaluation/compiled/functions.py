@@ -8,7 +8,7 @@ through the loop for Python functions. So both kinds have the same checks and me
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,12 +20,10 @@ from gamete.evaluation.compiled.base import Compiled, MachineCode
 from gamete.evaluation.compiled.records import records_of
 from gamete.evaluation.compiled.table import Table
 from gamete.evaluation.functions import Function, Functions, Salvage
+from gamete.evaluation.kernel import Evaluate
 from gamete.evaluation.reading import AnswerReader
 from gamete.spaces import Mixed
 from gamete.support.machine import thread_count
-
-if TYPE_CHECKING:
-    pass
 
 
 def functions_of(
@@ -103,6 +101,21 @@ class CompiledFunctions(Functions):
         other = object.__new__(CompiledFunctions)
         vars(other).update(vars(self))
         return other
+
+    def evaluator(self, salvage: Salvage) -> Evaluate:
+        table, read, call, tolerant = self._table, self._read, self._call, bool(self.tolerated)
+        if not (table.is_bare and self._alone) or isinstance(self.reading.space, Mixed):
+            return super().evaluator(salvage)
+        columns, negated = table.columns, self.reading.objectives.negated
+
+        def evaluate(batch: Batch, checks: np.ndarray | None) -> Scores:
+            """The usual case, where each Python call costs as much as an evaluation."""
+            numbers = call(read(batch.genomes, batch.rows), columns, tolerant)
+            if type(numbers) is tuple:
+                return self._replayed(batch, salvage if checks is None else None, table, *numbers)
+            return Scores(-numbers if negated else numbers)
+
+        return evaluate
 
     def __call__(self, batch: Batch, salvage: Salvage | None = None) -> Scores:
         table, genomes = self._table, self._read(batch.genomes, batch.rows)

@@ -44,7 +44,7 @@ class Table:
         self.has_all_objectives = "fitness" not in codes or (
             self._blocks[0].stop == self._objectives.count
         )
-        self.is_bare = self._objectives.count == 1 and list(self._spans) == _BLOCKS[0]
+        self.is_bare = self._objectives.count == 1 and self._spans == {_BLOCKS[0][0]: slice(0, 1)}
 
     def _size(self, name: str, field: str) -> int | None:
         code = self._codes.get(name)
@@ -63,8 +63,6 @@ class Table:
         return self if seen == self._seen else Table(self._codes, self._reading, seen)
 
     def scores(self, numbers: np.ndarray) -> Scores:
-        if self.is_bare:
-            return Scores(self._objectives.minimised(numbers))
         rows, count = _as_rows(numbers), self._objectives.count
         values, constraints, equalities = (rows[:, block].copy() for block in self._blocks)
         values = values if values.shape[1] else np.zeros((len(rows), count))
