@@ -117,6 +117,27 @@ def test_an_order_with_constraints_matches_brute_force():
     assert gm.minimize(schedule, gm.Permutation(8), **options).fun == expected
 
 
+def test_annealing_takes_larger_batches_once_few_neighbours_pass(tmp_path):
+    weights, sizes = np.random.default_rng(0).normal(size=(40, 40)), []
+
+    def tour(x):
+        sizes.append(len(x))
+        return np.abs(weights + weights.T)[x[:, :-1], x[:, 1:]].sum(axis=1)
+
+    def search(generations=520, **given):
+        options = {"algorithm": Annealed(), "vectorized": True, "seed": 0, "keep_trials": True}
+        result = gm.minimize(tour, gm.Permutation(40), generations=generations, **options, **given)
+        return result.trials["fun"][result.trials["run"] == 0].tolist()
+
+    alone = search()
+    assert set(sizes[:128]) == {16}
+    assert max(sizes) == 64
+    assert search(backend="numpy") == alone
+    assert search(runs=3) == alone
+    search(400, checkpoint=tmp_path / "search.npz")
+    assert search(checkpoint=tmp_path / "search.npz", resume=True)[-500:] == alone[-500:]
+
+
 def test_independent_bits_take_a_few_tries_each():
     weights = np.random.default_rng(0).normal(size=3000)
     result = gm.minimize(

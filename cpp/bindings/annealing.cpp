@@ -1,5 +1,8 @@
 #include "kernels/annealing.hpp"
 
+#include <atomic>
+#include <cmath>
+
 #include "bindings/families.hpp"
 #include "bindings/quick.hpp"
 #include "bindings/settings.hpp"
@@ -20,7 +23,8 @@ class Annealer {
     const size_t words = layout_.words(), padded = round_up(1 + constraints, kWidestVector);
     genomes_ = held_.take<u64>(state, "genomes", {kAny, kAny, words});
     const size_t runs = runs_ = held_.last_extent(0), size = held_.last_extent(1);
-    require(size >= 2 && !recipes_.empty() && constraints < padded,
+    least_ = size_t(*held_.take<i64>(batch, "least_size", {1}));
+    require(least_ >= 2 && least_ <= size && !recipes_.empty() && constraints < padded,
             "annealing needs a batch and a move");
     scores_ = held_.take<double>(state, "scores", {runs, size, 1});
     violations_ = held_.take<double>(state, "violations", {runs, size});
@@ -31,6 +35,7 @@ class Annealer {
         reinterpret_cast<Schedule*>(held_.take<double>(batch, "schedule", {sizeof(Schedule) / 8}));
     all_.notes = reinterpret_cast<AnnealingNotes*>(
         held_.take<double>(state, "notes", {runs, sizeof(AnnealingNotes) / 8}));
+    all_.pace = reinterpret_cast<Pace*>(held_.take<i64>(state, "pace", {runs, sizeof(Pace) / 8}));
     all_.current = held_.take<u64>(state, "current", {runs, words});
     all_.values = held_.take<double>(state, "values", {runs, 3, padded});
     all_.tries = held_.take<double>(state, "successes", {runs, 2, recipes_.size() + 1});
@@ -47,11 +52,11 @@ class Annealer {
     const Busy busy(busy_);
     read(runs);
     shares_.for_each(nanoseconds_per_row(), [&](Share share, Worker& worker) {
-      propose(layout_, recipes_, walk(share.run), key(share.run), worker);
+      propose(layout_, recipes_, walk(share), key(share.run), worker);
     });
   }
 
-  void tell(py::handle runs, py::handle scores, py::handle violations, py::handle constraints) {
+  bool tell(py::handle runs, py::handle scores, py::handle violations, py::handle constraints) {
     const Busy busy(busy_);
     const size_t count = read(runs), width = all_.constraints, size = all_.size,
                  words = layout_.words();
@@ -59,20 +64,30 @@ class Annealer {
     const double* const violated = data_or_null<const double>(violations, "violations", {count});
     const double* const each =
         width ? data_of<const double>(constraints, "constraints", {count, width}) : values;
+    std::atomic<bool> resized{false};
     shares_.for_each(nanoseconds_per_row(), [&](Share share, Worker& worker) {
-      const Walk own = walk(share.run);
-      std::copy_n(own.genomes, size * words, genomes_ + share.run * size * words);
-      std::copy_n(values + share.first, size, scores_ + share.run * size);
-      if (violated) std::copy_n(violated + share.first, size, violations_ + share.run * size);
+      const Walk own = walk(share);
+      const size_t first = share.run * size;
+      std::copy_n(own.genomes, own.size * words, genomes_ + first * words);
+      std::copy_n(values + share.first, own.size, scores_ + first);
+      std::fill(scores_ + first + own.size, scores_ + first + size, std::nan(""));
+      if (violated) std::copy_n(violated + share.first, own.size, violations_ + first);
       step(layout_, recipes_.size(), own, key(share.run), values + share.first,
            violated ? violated + share.first : nullptr, each + share.first * width, worker);
-      ++generations_[share.run];
+      if (u64(++generations_[share.run]) % kBatchesAtOneSize) return;
+      // Weights and effects are learnt batch by batch.
+      const size_t next = width || effect_rows_ ? least_ : next_size(own, least_, size);
+      *own.pace = {i64(next), 0};
+      if (next != own.size) resized = true;
     });
+    return resized;
   }
 
  private:
   size_t read(py::handle runs) {
-    return shares_.read(runs, runs_, [&](size_t) { return all_.size; });
+    return shares_.read(runs, runs_, [&](size_t run) {
+      return std::clamp(size_t(all_.pace[run].size), least_, all_.size);
+    });
   }
 
   double nanoseconds_per_row() const {
@@ -80,7 +95,8 @@ class Annealer {
   }
   u64 key(size_t run) const { return subkey(keys_[run], u64(generations_[run])); }
 
-  Walk walk(size_t run) const {
+  Walk walk(Share share) const {
+    const size_t run = share.run;
     Walk own = all_;
     own.notes += run, own.current += run * layout_.words(),
         own.genomes += run * own.size * layout_.words();
@@ -89,6 +105,7 @@ class Annealer {
     own.tries += run * 2 * (recipes_.size() + 1), own.wins = own.tries + recipes_.size() + 1;
     own.effects = effect_rows_ ? own.effects + run * effect_rows_ * own.padded : nullptr;
     own.moves += run * own.size * 4;
+    own.pace += run, own.size = share.size;
     return own;
   }
 
@@ -97,7 +114,7 @@ class Annealer {
   Shares shares_;
   Held held_;
   Walk all_{};
-  size_t runs_, effect_rows_;
+  size_t runs_, effect_rows_, least_;  // `all_.size` is the most that a batch holds.
   bool busy_ = false;
   double *scores_, *violations_;
   u64 *keys_, *genomes_;

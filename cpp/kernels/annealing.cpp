@@ -207,12 +207,23 @@ void step(const Layout& layout, size_t recipes, const Walk& walk, u64 key, const
       over_rows([&](size_t i) { return worse(i) ? at(changes, i) : F64{}; }) / double(size);
   for (size_t k = 0; k <= recipes; ++k) walk.tries[k] *= 0.999, walk.wins[k] *= 0.999;
   walk.tries[kind] += double(size), walk.wins[kind] += wins;
+  const auto passes = u64(std::count_if(margins, margins + size, [](double m) { return m <= 0; }));
+  walk.pace->passes = i64(u64(walk.pace->passes) + passes);
   const size_t best = std::min(place_of_lowest(margins, size), size - 1);
   double* const before = frame.take<double>(padded);
   copy_words(before, walk.values, padded);
   if (margins[best] <= 0) move_to(best);
   if (count) adapt_weights(walk, before);
   cool(walk, passing, typical, changes[best] < 0);
+}
+
+// Only one neighbour of a batch is taken, so a batch grows only while few have even one that
+// passes.
+size_t next_size(const Walk& walk, size_t least, size_t most) {
+  const double rate = double(walk.pace->passes) / double(kBatchesAtOneSize * walk.size);
+  size_t size = least;
+  while (2 * size <= most && double(2 * size) * rate <= 0.25) size *= 2;
+  return size;
 }
 
 }  // namespace gamete

@@ -62,16 +62,21 @@ class Annealing(Optimizer):
     part_names = ("annealing",)
 
     def __init__(self, task: Task) -> None:
-        layout, runs, size = task.space.layout, task.runs, task.widened(16)
+        layout, runs, least = task.space.layout, task.runs, task.widened(16)
+        # So few neighbours of a long order pass that larger batches waste none, and take less time.
+        long_order = layout.family == "permutation" and 40 <= layout.genes <= 2000
+        size = max(least, 64) if long_order else least
         super().__init__(task, size)
         self._moves, schedule = _moves(layout), _schedule(layout)
-        self.design = f"annealing 1: {size}, {self._moves}, {schedule.tolist()}"
+        self.design = f"annealing 2: {least} to {size}, {self._moves}, {schedule.tolist()}"
         self.state |= {
             "current": np.zeros((runs, layout.words), np.uint64),
             # The stage, the temperature, and the cycle's evaluations so far and in all.
             "notes": np.zeros((runs, 4)),
             # For each kind of move, and last for guided ones: recent tries, and those that passed.
             "successes": np.zeros((runs, 2, len(self._moves) + 1)),
+            # The size of its batches, and the neighbours that have passed since that was chosen.
+            "pace": np.tile(np.array([least, 0], np.int64), (runs, 1)),
             "keys": task.keys(),
             "generation": np.zeros(runs, np.int64),
         }
@@ -79,6 +84,7 @@ class Annealing(Optimizer):
             "genomes": np.zeros((runs * size, layout.words), np.uint64),
             "moves": np.zeros((runs, size, 4), np.int64),
             "schedule": schedule,
+            "least_size": np.array([least], np.int64),
         }
         self._everyone = Population(*(self.state[name] for name in Population.__slots__))
         self._runs = np.zeros(0, np.int64)
@@ -104,15 +110,16 @@ class Annealing(Optimizer):
     def ask(self, runs: np.ndarray) -> Batch:
         self._kernel.ask(runs)
         if runs is not self._runs:
-            size = self.state["genomes"].shape[1]
-            rows = (runs[:, None] * size + np.arange(size)).ravel()
-            self._runs, self._batch = runs, Batch(self._arrays["genomes"], runs.repeat(size), rows)
+            most, sizes = self.state["genomes"].shape[1], self.state["pace"][runs, 0]
+            rows = (runs[:, None] * most + np.arange(most))[np.arange(most) < sizes[:, None]]
+            self._runs, self._batch = runs, Batch(self._arrays["genomes"], runs.repeat(sizes), rows)
         return self.task.repaired(self._batch) if self.task.repair else self._batch
 
     def tell(self, batch: Batch, scores: Scores) -> None:
         if scores.constraints is not None and scores.constraints.shape[1] != self._constraints:
             self._bind(scores.constraints.shape[1])
-        self._kernel.tell(self._runs, scores.values, scores.violations, scores.constraints)
+        if self._kernel.tell(self._runs, scores.values, scores.violations, scores.constraints):
+            self._runs = self._runs.copy()  # So that the next `ask` makes its batch anew.
 
     def hear(self, best: Batch, scores: Scores, news: np.ndarray) -> None:
         """Under constraints it keeps to its own way, on which the weights depend."""
@@ -126,6 +133,12 @@ class Annealing(Optimizer):
     def restore(self, saved: Columns) -> None:
         self._bind(int(saved.get("constraints", self.state["constraints"]).max()))
         super().restore(saved)
+        self._runs, sizes = self._runs.copy(), self.state["pace"][:, 0]
+        if (
+            sizes.min() < self._arrays["least_size"][0]
+            or sizes.max() > self._arrays["moves"].shape[1]
+        ):
+            raise ValueError("the size of a batch is out of range")
         placed = self.state["current"][self.state["notes"][:, 0] != 0]
         if not self.task.space.holds(self.task.backend, placed):
             raise ValueError("a genome lies outside the space")

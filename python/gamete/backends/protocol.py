@@ -105,7 +105,8 @@ class Annealer(Protocol):
         violations: ndarray | None,
         constraints: ndarray | None,
         /,
-    ) -> None: ...
+    ) -> bool:
+        """True if the size of a run's next batch is another."""
 
 
 class Pyramids(Protocol):

@@ -20,6 +20,7 @@ from gamete.backends.numpy.variation import mutate
 
 # Before the first two, the current genome has no score; before the first, there is none.
 UNPLACED, UNSCORED, DESCENDING, COOLING = range(4)
+_BATCHES_AT_ONE_SIZE = 128
 
 
 class _Walk:
@@ -31,7 +32,9 @@ class _Walk:
         run: int,
         constraints: int,
     ) -> None:
-        self.layout, self.constraints, self.size = layout, constraints, state["genomes"].shape[1]
+        self.layout, self.constraints, self.pace = layout, constraints, state["pace"][run]
+        self.size, self.least = int(self.pace[0]), int(batch["least_size"][0])
+        self.most = state["genomes"].shape[1]
         self.key = np.array(
             subkey(int(state["keys"][run]), int(state["generation"][run])), np.uint64
         )
@@ -45,8 +48,8 @@ class _Walk:
         self.alphabet, self.guided = layout.alphabet or 2, state["effects"].shape[1] > 0
         self.effects = state["effects"][run].reshape(-1, self.alphabet, len(self.values))
         self.genomes, self.moves = (
-            batch["genomes"][run * self.size :][: self.size],
-            batch["moves"][run],
+            batch["genomes"][run * self.most :][: self.size],
+            batch["moves"][run, : self.size],
         )
 
     def merit(self, values: np.ndarray) -> Any:
@@ -162,12 +165,22 @@ class _Walk:
         self.wins *= 0.999
         self.tries[kind] += size
         self.wins[kind] += ((margins < 0) & (changes != 0)).sum()
+        self.pace[1] += (margins[:size] <= 0).sum()
         before = self.values.copy()
         if margins[best] <= 0:
             self.current[:], self.values[:] = self.genomes[best], values[best]
         if self.constraints:
             self.adapt_weights(before)
         self.cool(passing, total(np.where(worse, changes, 0)) / size, changes[best] < 0)
+
+    def next_size(self) -> int:
+        """Only one neighbour of a batch is taken, so a batch grows only while few have even one
+        that passes. Weights and effects are learnt batch by batch, so with those it never does."""
+        rate, size = self.pace[1] / (_BATCHES_AT_ONE_SIZE * self.size), self.least
+        most = self.least if self.constraints or self.guided else self.most
+        while 2 * size <= most and 2 * size * rate <= 0.25:
+            size *= 2
+        return size
 
 
 class Annealer:
@@ -194,15 +207,22 @@ class Annealer:
         violations: np.ndarray | None,
         constraints: np.ndarray | None,
         /,
-    ) -> None:
+    ) -> bool:
         state, values = self._state, np.zeros((len(scores), self._state["values"].shape[2]))
         values[:, 0] = scores
         if constraints is not None:
             values[:, 1 : 1 + constraints.shape[1]] = constraints
-        for run, rows in zip(runs.tolist(), np.arange(len(scores)).reshape(len(runs), -1)):
+        first, resized = 0, False
+        for run in runs.tolist():
             walk = self._walk(run)
-            state["genomes"][run], state["scores"][run, :, 0] = walk.genomes, scores[rows]
-            state["violations"][run] = 0 if violations is None else violations[rows]
+            rows, own = slice(first, first := first + walk.size), (run, slice(walk.size))
+            state["scores"][run] = np.nan
+            state["genomes"][own], state["scores"][own] = walk.genomes, scores[rows, None]
+            state["violations"][own] = 0 if violations is None else violations[rows]
             with np.errstate(all="ignore"):
-                walk.step(values[rows], state["violations"][run])
+                walk.step(values[rows], state["violations"][own])
             state["generation"][run] += 1
+            if state["generation"][run] % _BATCHES_AT_ONE_SIZE == 0:
+                walk.pace[:] = walk.next_size(), 0
+                resized |= bool(walk.pace[0] != walk.size)
+        return resized
