@@ -168,6 +168,11 @@ class Setup:
         if (preconditions := options["preconditions"]) is not None:
             own = AnswerReader(self.space, self.objectives, 0, "preconditions")
             self.preconditions = functions_of(own, *shared[1:], constraints=preconditions)
+        self.constraint_keywords = [
+            name
+            for name in ("constraints", "equalities", "constrained")
+            if options.get(name) not in (None, False)
+        ]
         self.declares_constraints = bool(
             self.has_constraints or self.preconditions or options.get("constrained")
         )

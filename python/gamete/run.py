@@ -31,6 +31,9 @@ from gamete.support.keywords import refuse_unknown
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from gamete.checkpoint.file import Saved
+    from gamete.options import Setup
+
 
 _OF_THE_FITNESS = ("workers", "executor", "timeout", "on_error", "asynchronous")
 
@@ -40,6 +43,19 @@ def _refuse(options: Mapping[str, Any]) -> None:
         raise TypeError(f"a Run takes no {name}=, since its caller runs the fitness")
     known = [*(DEFAULTS.keys() - _OF_THE_FITNESS), "direction", "constrained"]
     refuse_unknown(options, known)
+
+
+def _keep_constraints(saved: Saved, setup: Setup) -> list[str]:
+    """The file's keywords for constraints that were not given again. Later files keep them too."""
+    # Older files say only that there were some.
+    declared = saved.header.get("declares_constraints", saved.header["constrained"])
+    unnamed = ["constraints"] if declared and not setup.declares_constraints else []
+    with saved.reading():
+        had = saved.header.get("constraint_keywords", unnamed)
+        dropped = [str(name) for name in had if name not in setup.constraint_keywords]
+    setup.constraint_keywords += dropped
+    setup.declares_constraints |= bool(dropped)
+    return dropped
 
 
 class Run:
@@ -115,7 +131,10 @@ class Run:
         with contextlib.ExitStack() as on_error:
             on_error.callback(call.close)
             search = self._search = Search(setup, range(setup.runs or 1))
-            self._told = ToldScores(setup.functions, options["constrained"])
+            dropped = _keep_constraints(call.saved, setup) if call.saved else []
+            self._told = ToldScores(
+                setup.functions, options["constrained"], dropped, setup.constraints
+            )
             self._asked: Batch | None = None
             self._shown = self._exhausted = False
             self._next_id = 0
@@ -197,8 +216,9 @@ class Run:
         """Takes a score for each genome of the last `ask`, or for each of `ids` from `take`.
 
         `scores` is what a vectorized fitness would return, or a list of what a fitness of one
-        genome would. `constraints` goes with `constrained=True`. If the scores are refused, nothing
-        has changed, and they can be told again.
+        genome would. `constraints` goes with `constrained=True`. A list of arrays may hold rows or
+        columns, and is refused if neither its lengths nor an earlier list show which. If the scores
+        are refused, nothing has changed, and they can be told again.
         """
         if ids is not None:
             return self._tell_ids(scores, constraints, ids)
@@ -282,7 +302,8 @@ class Run:
         """Goes on from a checkpoint, with any keywords of `Run` that the file does not fix.
 
         A file holds no code and no stop rules. Give again any functions that the `Run` had, such as
-        `constraints` or `repair`, and a space or algorithm that has Python objects in it.
+        `constraints` or `repair`, and a space or algorithm that has Python objects in it. Without
+        its constraints the result can be read, but `tell` refuses scores that lack their values.
         """
         from gamete.checkpoint.file import Saved
         from gamete.support.descriptions import rebuild
@@ -294,6 +315,7 @@ class Run:
         defaults = {
             "algorithm": algorithm,
             "constrained": None,
+            "tolerance": saved.header.get("tolerance", DEFAULTS["tolerance"]),
             "cache": bool(saved.section("cache")) or None,
         }
         direction, space = options.pop("direction"), space or rebuild(saved.header["space"])

@@ -192,6 +192,8 @@ class CheckpointFile:
             **self._identity,
             "constrained": search.constrained or search.setup.declares_constraints,
             "declares_constraints": search.setup.declares_constraints,
+            "constraint_keywords": search.setup.constraint_keywords,
+            "tolerance": search.setup.options["tolerance"],
             "constraints": search.constraints,
             "preconditions": search.setup.preconditions is not None,
             "keep_trials": search.record.trials is not None,

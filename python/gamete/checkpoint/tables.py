@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,32 +11,50 @@ import numpy as np
 from gamete.batches import Batch, Columns, Scores
 from gamete.evaluation.ledger import Entries
 from gamete.evaluation.objectives import Objectives
+from gamete.support.warning import warn_caller
+
+_ARRAY, _PAIRS = "gamete_array", "gamete_dict"
 
 
 def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, (float, int, str)):
+        return value
+    if isinstance(value, (list, tuple)):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        # JSON has only strings for keys.
+        if all(isinstance(key, str) and key not in (_ARRAY, _PAIRS) for key in value):
+            return dict(zip(value, map(_plain, value.values())))
+        return {_PAIRS: _plain(list(value.items()))}
     if isinstance(value, np.floating):
         return float(value)
     if type(value) is np.ndarray and value.dtype.kind in "biufUO":
-        return {"gamete_array": value.tolist(), "dtype": value.dtype.str}
+        items = _plain(value.tolist()) if value.dtype.char in "Og" else value.tolist()
+        return {_ARRAY: items, "dtype": value.dtype.str}
     if isinstance(value, np.generic) and value.dtype.kind in "biuU":
         return value.item()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    warnings.warn(
-        f"a checkpoint holds no code, so an extra of type {type(value).__name__} is saved as text",
-        stacklevel=1,
+    warn_caller(
+        f"a checkpoint holds no code, so an extra of type {type(value).__name__} is saved as text"
     )
     return repr(value)
 
 
+def _as_key(value: Any) -> Any:
+    return tuple(map(_as_key, value)) if isinstance(value, list) else value
+
+
 def _revived(fields: dict[str, Any]) -> Any:
-    if fields.keys() == {"gamete_array", "dtype"}:
-        return np.array(fields["gamete_array"], fields["dtype"])
+    if fields.keys() == {_ARRAY, "dtype"}:
+        return np.array(fields[_ARRAY], fields["dtype"])
+    if fields.keys() == {_PAIRS}:
+        return {_as_key(key): value for key, value in fields[_PAIRS]}
     return fields
 
 
 def as_json(value: Any) -> np.ndarray:
-    return np.frombuffer(json.dumps(value, default=_plain, skipkeys=True).encode(), np.uint8)
+    return np.frombuffer(json.dumps(_plain(value)).encode(), np.uint8)
 
 
 def from_json(array: np.ndarray) -> Any:

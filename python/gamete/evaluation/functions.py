@@ -45,6 +45,9 @@ class Functions:
         }
         self.has_constraints = bool(self._functions.keys() - {"fitness"})
         self._alone = None if self.has_constraints else self._functions.get("fitness")
+        # A first batch of this size could not show whether a list holds rows or columns.
+        several = reading.objectives.count > 1 and "fitness" in self._functions
+        self._square_size = reading.objectives.count if several else -1
 
     def _read(self, genomes: np.ndarray, rows: np.ndarray) -> Any:
         """The first call puts the backend's own reader in this method's place."""
@@ -68,14 +71,26 @@ class Functions:
         return lambda batch, checks: self(batch, salvage if checks is None else None)
 
     def at_once(self, batch: Batch, checks: object = None) -> Scores:
+        if batch.count == self._square_size:
+            return Scores.join([self(batch.take(part)) for part in (slice(1), slice(1, None))])
         try:
             if alone := self._alone:
                 answer = alone(self._read(batch.genomes, batch.rows))
             else:
                 answer = self._all([self._read(batch.genomes, batch.rows) for _ in self._functions])
+                self._clear_up_lists(answer, batch)
         except self.tolerated as error:
             return self._isolate(batch, error)
+        self._square_size = -1
         return self.reading.of_batch(answer, batch.count, "the fitness returned")
+
+    def _clear_up_lists(self, answers: Answers, batch: Batch) -> None:
+        """The answer for a single genome shows how to read a square list of constraints."""
+        lists = self.reading.lists
+        for name, source in zip(("constraints", "equalities"), self.reading.sources):
+            if lists.is_unclear(getattr(answers, name), batch.count, source):
+                single = self._functions[name](self._read(batch.genomes, batch.rows[:1]))
+                lists.oriented(single, 1, source)
 
     def _all(self, copies: Any) -> Answers:
         named = zip(self._functions.items(), copies)

@@ -20,6 +20,7 @@ from gamete.evaluation.answers import (
     scores_of_one,
     violations_of,
 )
+from gamete.evaluation.lists import ListReader
 from gamete.evaluation.objectives import Objectives
 from gamete.spaces import Space
 from gamete.support.checks import shown
@@ -57,6 +58,7 @@ class AnswerReader:
         self.sources = f"the {kind} returned", "the equalities returned"
         self.space, self.objectives, self._tolerance = space, objectives, tolerance
         self._sound_names: set[str] = set()
+        self.lists = ListReader()
 
     def fields(self, answer: Any) -> tuple[Any, list[Any], list[Any], dict[str, Any]]:
         """The score, the answers that hold constraints, those that hold equalities, the extras."""
@@ -89,9 +91,16 @@ class AnswerReader:
         usual = type(answer) is np.ndarray and answer.dtype is FLOAT and answer.ndim == 1
         if usual and len(answer) == count and self.objectives.count == 1:
             return Scores(-answer if self.objectives.negated else answer.copy())
+        if type(answer) is Answers:
+            answer = Answers(
+                answer.fitness,
+                self.lists.oriented(answer.constraints, count, self.sources[0]),
+                self.lists.oriented(answer.equalities, count, self.sources[1]),
+            )
         score, constraints, equalities, extras = self.fields(answer)
         if score is _ABSENT:
             score = np.zeros((count, self.objectives.count))
+        score = self.lists.oriented(score, count, source)
         scores = Scores(
             self.objectives.minimised(scores_of(score, count, self.objectives.count, source))
         )
