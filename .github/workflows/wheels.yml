@@ -17,7 +17,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
-      - run: pipx run "cibuildwheel>=3,<4" --output-dir dist
+      - run: pipx run "cibuildwheel>=4.4,<5" --output-dir dist
       - uses: actions/upload-artifact@v4
         with:
           name: wheels-${{ matrix.os }}

@@ -1,9 +1,5 @@
 """Fast genetic algorithms that need no tuning."""
 
-import importlib
-from types import ModuleType
-from typing import TYPE_CHECKING
-
 from gamete.algorithms.auto import Auto
 from gamete.algorithms.base import Algorithm, Optimizer, Task
 from gamete.algorithms.cmaes import CMAES
@@ -63,9 +59,7 @@ from gamete.spaces import (
     Subset,
     Symbols,
 )
-
-if TYPE_CHECKING:
-    from gamete import interop, kernels, plots, problems
+lazy from gamete import interop, kernels, plots, problems
 
 __version__ = "0.2.0"
 __all__ = [
@@ -139,10 +133,3 @@ __all__ = [
 
 def __dir__() -> list[str]:
     return sorted(__all__)
-
-
-def __getattr__(name: str) -> ModuleType:
-    """Submodules load on first use, to keep the import short."""
-    if name in __all__:
-        return importlib.import_module(f"gamete.{name}")
-    raise AttributeError(f"module 'gamete' has no attribute {name!r}")

@@ -1,11 +1,12 @@
 """The three calls that run a search to its end."""
 
+# Reading a signature must not import Dask.
 from __future__ import annotations
 
 import inspect
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, Never, ParamSpec, Protocol
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, Never, Protocol
 
 from gamete.algorithms.base import Algorithm
 from gamete.algorithms.islands import Islands
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 Function = Callable[..., Any]
-Keywords = ParamSpec("Keywords")
 
 
 def minimize(
@@ -175,18 +175,20 @@ def _share_keywords(function: Any) -> Any:
     return function
 
 
-class _Search(Protocol[Keywords]):
+class _Search[**Keywords](Protocol):
     def __call__(
         self, fitness: Function, space: Space, *args: Keywords.args, **given: Keywords.kwargs
     ) -> Result: ...
 
 
-def _like(template: Callable[Keywords, Result]) -> Callable[[Function], Callable[Keywords, Result]]:
+def _like[**Keywords](
+    template: Callable[Keywords, Result],
+) -> Callable[[Function], Callable[Keywords, Result]]:
     """Gives editors and type checkers the signature of `template`."""
     return _share_keywords
 
 
-def _like_for_a_problem(
+def _like_for_a_problem[**Keywords](
     template: _Search[Keywords],
 ) -> Callable[[Function], Callable[Concatenate[Problem, Keywords], Result]]:
     return _share_keywords

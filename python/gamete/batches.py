@@ -4,8 +4,6 @@ Genomes are in their stored form, a row of 64-bit words each. Scores are always 
 an objective that the user maximises are negated on the way in, and again on the way out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

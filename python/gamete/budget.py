@@ -1,7 +1,5 @@
 """A call's limits: those that it states, the default budget, and the final check's share."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Pictures in and out, through Pillow."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import os
@@ -12,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+lazy from loky import ProcessPoolExecutor
 
 from gamete.support.files import replacing
 
@@ -87,7 +86,7 @@ def _turn_to_upright(image: Image.Image) -> Image.Transpose | None:
     """Only the orientation is read: Pillow's own helper also rewrites, and trips on, other tags."""
     try:
         return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except (SyntaxError, ValueError, TypeError, OSError, struct.error):
+    except SyntaxError, ValueError, TypeError, OSError, struct.error:
         # A viewer shows a picture with unreadable metadata as it is stored.
         return None
 
@@ -148,8 +147,6 @@ def _decode_with_own_settings(path: PathLike) -> np.ndarray:
 
 
 def _decode_in_another_process(path: PathLike) -> np.ndarray:
-    from loky import ProcessPoolExecutor
-
     with ProcessPoolExecutor(1) as process:
         return np.asarray(process.submit(_decode_with_own_settings, path).result())
 
@@ -158,7 +155,7 @@ def read_image(path: PathLike) -> np.ndarray:
     """What a viewer shows: upright, 8-bit sRGB, over white, and the first frame of an animation."""
     try:
         return _decode(path)
-    except (Image.DecompressionBombError, Warning):
+    except Image.DecompressionBombError, Warning:
         # Pillow's limit is below a modern phone's photograph, and the caller may have made errors
         # of Pillow's warnings. Changing either setting here would change it for every thread.
         return _decode_in_another_process(path)

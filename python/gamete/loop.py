@@ -1,7 +1,5 @@
 """The one loop. `minimize`, `Run` and an island on a worker all go through it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

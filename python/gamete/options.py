@@ -1,7 +1,5 @@
 """A call's keywords, checked before anything is evaluated."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Mapping

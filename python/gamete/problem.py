@@ -1,7 +1,5 @@
 """A problem brings its space, direction and fitness, and the settings that suit it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the loop knows of a search, whatever the algorithm: the best, the counts and the history."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

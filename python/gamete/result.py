@@ -1,7 +1,5 @@
 """What a search found."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from collections.abc import Callable

@@ -1,14 +1,13 @@
 """Ask and tell, for callers who keep the loop."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, Never
+from typing import Any, Literal, Never
 
 import numpy as np
+lazy from numpy.typing import ArrayLike
 
 from gamete.algorithms.base import Algorithm
 from gamete.algorithms.islands import Islands
@@ -27,13 +26,10 @@ from gamete.stopping import IDLE_LIMIT, Reason
 from gamete.support.checks import flag, numeric_array, shown, whole
 from gamete.support.interrupts import CaughtSignals
 from gamete.support.keywords import refuse_unknown
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from gamete.checkpoint.file import Saved
-    from gamete.options import Setup
-
+lazy from gamete.checkpoint import resuming
+lazy from gamete.checkpoint.file import CheckpointFile, Saved
+lazy from gamete.options import Setup
+lazy from gamete.support.descriptions import rebuild
 
 _OF_THE_FITNESS = ("workers", "executor", "timeout", "on_error", "asynchronous")
 
@@ -139,8 +135,6 @@ class Run:
             self._shown = self._exhausted = False
             self._next_id = 0
             if call.saved:
-                from gamete.checkpoint import resuming
-
                 resuming.restore(call.saved, search)
                 resuming.warn_of_lost_state(call.saved, search)
                 search.stop_used_up()
@@ -284,8 +278,6 @@ class Run:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a checkpoint, in place of any file there. Genomes from `take` stay out."""
-        from gamete.checkpoint.file import CheckpointFile
-
         if self._call.file and self._call.file.path == os.path.abspath(path):
             return self._call.file.save(self._search)
         with contextlib.closing(CheckpointFile(os.path.abspath(path))) as file:
@@ -305,9 +297,6 @@ class Run:
         `constraints` or `repair`, and a space or algorithm that has Python objects in it. Without
         its constraints the result can be read, but `tell` refuses scores that lack their values.
         """
-        from gamete.checkpoint.file import Saved
-        from gamete.support.descriptions import rebuild
-
         saved = Saved(path)
         _refuse(options)
         names = ("direction", "runs", "objectives", "noisy", "islands")

@@ -1,7 +1,5 @@
 """When a search ends. Rules never steer it, so a longer run extends a shorter one."""
 
-from __future__ import annotations
-
 import enum
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Simulated annealing for discrete spaces, in ever longer cycles, with a weight per constraint."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The default algorithm: which methods take part in which search. docs/defaults.md says why."""
 
-from __future__ import annotations
-
 from gamete.algorithms import local, parzen
 from gamete.algorithms.annealing import Annealing
 from gamete.algorithms.base import Algorithm, Optimizer, Task

@@ -1,9 +1,7 @@
 """The protocol between the loop and an algorithm. docs/your-algorithm.md explains it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +10,7 @@ from gamete.backends.keys import run_keys, subkey
 from gamete.batches import Batch, Columns, Population, Scores, places_in_runs
 from gamete.spaces import Space
 from gamete.support.checks import shown
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
+lazy from gamete.backends.protocol import Backend
 
 
 class Task(NamedTuple):

@@ -1,7 +1,5 @@
 """CMA-ES: a normal distribution that learns the shape of the landscape, with restarts."""
 
-from __future__ import annotations
-
 import functools
 import math
 

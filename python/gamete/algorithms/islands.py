@@ -1,7 +1,5 @@
 """Islands: populations of one run that evolve apart and now and then exchange their best."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Algorithm, Task

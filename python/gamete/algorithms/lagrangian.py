@@ -1,7 +1,5 @@
 """Ranking a population by an augmented Lagrangian, which lets it cross infeasible ground."""
 
-from __future__ import annotations
-
 import itertools
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A genetic algorithm that learns which genes belong together."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Algorithm, Optimizer, Task

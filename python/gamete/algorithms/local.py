@@ -1,7 +1,5 @@
 """A local search over real genes: quasi-Newton descents on finite differences."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Optimizer, Task

@@ -1,7 +1,5 @@
 """The genetic algorithm for several objectives."""
 
-from __future__ import annotations
-
 from gamete.algorithms.base import Algorithm, Optimizer, Task
 from gamete.algorithms.ga.evolution import Evolution
 from gamete.algorithms.ga.phase import Phase

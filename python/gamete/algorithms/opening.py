@@ -1,7 +1,5 @@
 """Starting any algorithm, with the user's initial genomes first."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Algorithm, Optimizer, Task

@@ -1,7 +1,5 @@
 """For the first evaluations on a `Mixed` space: a model of where good genomes lie."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Optimizer, Task

@@ -1,7 +1,5 @@
 """The local search on a genome's numbers, while its other parts stay as they are in the best."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Optimizer, Task

@@ -1,7 +1,5 @@
 """Several populations in each run, for islands and races."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Algorithm, Optimizer, Task

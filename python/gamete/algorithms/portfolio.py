@@ -1,7 +1,5 @@
 """Several algorithms that take turns, share the evaluations by their progress, and share finds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Racing: several populations start, and only the best go on."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 

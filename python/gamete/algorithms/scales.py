@@ -1,7 +1,5 @@
 """Where a search over numbers begins, and how long its first steps are."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Task

@@ -1,7 +1,5 @@
 """The base of optimizers that hand each run to one of several others."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Optimizer

@@ -1,15 +1,10 @@
 """Two backends behind one protocol: `native` is the product, `numpy` its specification."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from gamete.backends.native import NativeBackend
 from gamete.support.checks import one_of
 from gamete.support.machine import thread_count
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
+lazy from gamete.backends.numpy import NumpyBackend
+lazy from gamete.backends.protocol import Backend
 
 NAMES = ("native", "numpy")
 
@@ -18,6 +13,4 @@ def load(name: str, threads: int | None = None) -> Backend:
     count = thread_count(threads)
     if one_of("backend", name, NAMES) == "native":
         return NativeBackend(count)
-    from gamete.backends.numpy import NumpyBackend
-
     return NumpyBackend()

@@ -1,7 +1,5 @@
 """Scores as costs: lower is better, and NaN becomes +inf, behind even an infinite score."""
 
-from __future__ import annotations
-
 import sys
 
 import numpy as np

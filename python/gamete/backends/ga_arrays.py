@@ -1,7 +1,5 @@
 """The arrays of the genetic algorithm's kernels. Python owns them; either backend updates them."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

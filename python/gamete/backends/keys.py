@@ -1,7 +1,5 @@
 """Keys of the counter-based generator: from a seed to a run, and from a run to a generation."""
 
-from __future__ import annotations
-
 import numpy as np
 
 STEP = 0x9E3779B97F4A7C15

@@ -1,7 +1,5 @@
 """How a genome is stored, as a row of 64-bit words, and which rows are genomes."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterable

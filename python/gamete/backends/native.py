@@ -1,7 +1,5 @@
 """The C++ kernels, in the build for the best instruction set that this processor has."""
 
-from __future__ import annotations
-
 import functools
 import importlib
 import os

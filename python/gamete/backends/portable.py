@@ -3,8 +3,6 @@
 NumPy's and the C library's do not: their last bit depends on the instruction set.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What a backend provides. Arrays are contiguous and of the exact type; callers see to that."""
 
-from __future__ import annotations
-
 from typing import Any, Protocol
 
 from numpy import ndarray

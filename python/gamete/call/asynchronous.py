@@ -1,7 +1,5 @@
 """Handing out genomes while others are still out, and taking their results in any order."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

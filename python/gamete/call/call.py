@@ -1,12 +1,10 @@
 """One call of `minimize`, `maximize` or `solve`: all that surrounds the loop."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -27,10 +25,11 @@ from gamete.stopping import Reason
 from gamete.support.interrupts import CaughtSignals
 from gamete.support.machine import require_memory
 from gamete.support.warning import warn_caller
-
-if TYPE_CHECKING:
-    from gamete.checkpoint.file import CheckpointFile, Saved
-    from gamete.evaluation.parallel.distributor import Distributor
+lazy from gamete.call.remote import open_distributor, run_remotely, until_out_of_time
+lazy from gamete.checkpoint import changes, resuming
+lazy from gamete.checkpoint.file import CheckpointFile, Saved
+lazy from gamete.checkpoint.resuming import attachment
+lazy from gamete.evaluation.parallel.distributor import Distributor
 
 # The runs of a large study are made so many bytes' worth at a time, to stay in the cache.
 BYTES_AT_ONCE = 2**23
@@ -57,14 +56,10 @@ class Call:
         self._unsteady, self._last_error = False, ""
         try:
             if path := checkpoint_path(options):
-                from gamete.checkpoint.file import CheckpointFile
-
                 self.file = CheckpointFile(path)
                 own = self.file.open(options["resume"] is True)
                 self.saved = loaded or own
             if self.saved:
-                from gamete.checkpoint import resuming
-
                 options = resuming.defaults_from(self.saved, options)
             self.setup = Setup(fitness, space, direction, options, identity)
             if self.saved:
@@ -72,8 +67,6 @@ class Call:
                     self.setup.initial = loaded.arrays.get("initial")
                 resuming.check_identity(self.saved, self.setup)
             if uses_workers(options):
-                from gamete.call.remote import open_distributor
-
                 self._distributor = open_distributor(self.setup)
         except BaseException:
             self.close()
@@ -202,8 +195,6 @@ class Call:
         return lambda batch, checks: distributor(batch, search.salvage if checks is None else None)
 
     def _resume(self, saved: Saved, search: Search, evaluate: Evaluate) -> None:
-        from gamete.checkpoint import changes, resuming
-
         resuming.restore(saved, search)
         resuming.warn_of_lost_state(saved, search)
         # A built-in problem has been compared whole, and its noise changes with the generation.
@@ -233,8 +224,6 @@ class Call:
     def saved_dispatcher(self, search: Search, still_out: bool) -> Dispatcher | None:
         if not (self.saved and self.saved.section("dispatcher")):
             return None
-        from gamete.checkpoint.resuming import attachment
-
         dispatcher = Dispatcher(search)
         with self.saved.reading():
             dispatcher.restore(attachment(self.saved, search, "dispatcher"), still_out)
@@ -243,15 +232,11 @@ class Call:
     def _until_out_of_time(self, search: Search) -> contextlib.AbstractContextManager[Any]:
         if not self._distributor:
             return contextlib.nullcontext()
-        from gamete.call.remote import until_out_of_time
-
         return until_out_of_time(search)
 
     def _run(self, search: Search, evaluate: Evaluate, dispatcher: Dispatcher | None) -> None:
         try:
             if self._distributor:
-                from gamete.call.remote import run_remotely
-
                 run_remotely(search, evaluate, self._distributor, dispatcher)
             else:
                 search.run(evaluate)

@@ -1,7 +1,5 @@
 """Scoring a search's answers again, since the best score of a noisy fitness is mostly luck."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.batches import Batch, Population, Scores, places_in_runs

@@ -1,7 +1,5 @@
 """Handing each island to a worker for a whole epoch, where evaluations are too quick for chunks."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from typing import NamedTuple

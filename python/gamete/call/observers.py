@@ -1,12 +1,11 @@
 """What looks on after each generation: the callback, the clock and the progress bar."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy from tqdm.auto import tqdm
 
 from gamete.loop import Search
 from gamete.result import Result
@@ -61,8 +60,6 @@ class ProgressBar:
     """It counts what the budget counts or, given a number of `runs`, those that have ended."""
 
     def __init__(self, describe: Callable[[float], str], rules: Rules, runs: int | None) -> None:
-        from tqdm.auto import tqdm
-
         self._describe, self._shown = describe, 0.0
         self._by_evaluations = rules.generations == NEVER and rules.evaluations < NEVER
         total, unit = rules.generations, " generations"

@@ -1,7 +1,5 @@
 """Where a search's runs stand, read off its record without evaluating anything."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

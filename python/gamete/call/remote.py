@@ -1,7 +1,5 @@
 """Running a search's evaluations on workers: in chunks, as they free up, or an epoch at a time."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 from collections.abc import Iterator
@@ -23,6 +21,9 @@ from gamete.loop import Search
 from gamete.options import Setup, is_dask_client
 from gamete.stopping import Reason
 from gamete.support.checks import shown
+lazy from gamete.evaluation.parallel.dask import Cluster
+lazy from gamete.evaluation.parallel.executor import Borrowed
+lazy from gamete.evaluation.parallel.workers import Workers
 
 
 def open_distributor(setup: Setup) -> Distributor:
@@ -43,16 +44,10 @@ def open_distributor(setup: Setup) -> Distributor:
     resident = Resident(Contents(functions, island))
     pool: Pool
     if executor is None:
-        from gamete.evaluation.parallel.workers import Workers
-
         pool = Workers(resident, options["workers"] or 1, options["timeout"])
     elif is_dask_client(executor):
-        from gamete.evaluation.parallel.dask import Cluster
-
         pool = Cluster(resident, executor)
     elif isinstance(executor, Executor):
-        from gamete.evaluation.parallel.executor import Borrowed
-
         pool = Borrowed(resident, executor)
     else:
         raise TypeError(

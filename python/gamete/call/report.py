@@ -1,7 +1,5 @@
 """From a search's outcome to the user's `Result`: their signs, their names and their genomes."""
 
-from __future__ import annotations
-
 import functools
 import numbers
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Fresh scores for the leader of a noisy search, whose own score is mostly luck."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Optimizer

@@ -1,7 +1,5 @@
 """Finding out whether the fitness is still the one that a checkpoint was saved with."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.opening import start

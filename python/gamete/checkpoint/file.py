@@ -1,7 +1,5 @@
 """The file: NumPy arrays and a JSON header in a zip, written by one process at a time."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

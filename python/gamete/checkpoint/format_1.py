@@ -3,8 +3,6 @@
 Its arrays have a row per population: by run, then by island or by a race's contender.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Putting a saved search in place of a new one, if it is the same search."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

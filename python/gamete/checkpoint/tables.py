@@ -1,7 +1,5 @@
 """Scored genomes as plain arrays for a file, and back. Scores are stored in the user's signs."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any

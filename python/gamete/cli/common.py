@@ -1,19 +1,16 @@
 """What the commands share: options, printing, and checking outputs before any work."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
+
+lazy from matplotlib.figure import Figure
 
 from gamete import backends, plots
 from gamete.support.files import check_writable, replacing
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class Parser(argparse.ArgumentParser):
@@ -64,8 +61,6 @@ def check_outputs(*outputs: str | None, source: str | None = None) -> None:
 def new_figure(path: str, width: float) -> Figure:
     """Made before the work, so that a missing library or a bad name costs nothing."""
     plots.require_matplotlib()
-    from matplotlib.figure import Figure
-
     figure = Figure((width, 4.2), layout="constrained")
     if _format(path) not in ("png", "svg", "pdf", "jpg", "jpeg", "eps", "webp"):
         raise ValueError(f"cannot write {path}: a plot's name must end in .png, .svg or .pdf")

@@ -1,7 +1,5 @@
 """`gamete image`."""
 
-from __future__ import annotations
-
 import argparse
 import time
 import warnings
@@ -12,6 +10,8 @@ from gamete.cli import common
 from gamete.problems.image import ImageCopy
 from gamete.problems.image.fused import PIXEL_BITS
 from gamete.result import Result
+lazy from gamete import images
+lazy from gamete.cli.viewers import Recorder, Window
 
 
 def register(commands: Any) -> None:
@@ -27,9 +27,6 @@ def register(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from gamete import images
-    from gamete.cli.viewers import Recorder, Window
-
     images.lossless_format(arguments.copy)
     common.check_outputs(arguments.copy, arguments.gif, source=arguments.source)
     # Pillow's remarks on a picture's size or metadata are no use to someone who only copies it.

@@ -1,7 +1,5 @@
 """`gamete info`."""
 
-from __future__ import annotations
-
 import argparse
 import platform
 from typing import Any

@@ -1,7 +1,5 @@
 """Showing one of Robby's sessions, as text or as a GIF."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """`gamete robby evolve`, `score` and `replay`."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import os
@@ -20,6 +18,7 @@ from gamete.problems.robby_presets import PRESETS
 from gamete.problems.strategies import ENCODINGS, parse_strategy, strategy_text
 from gamete.result import Result
 from gamete.support.checks import seed_or_fresh
+lazy from gamete.cli import replay
 
 FRESH_WORLDS = 1_000_000
 _LONGEST_FILE = 2**20
@@ -151,8 +150,6 @@ def _score(arguments: argparse.Namespace) -> None:
 
 
 def _replay(arguments: argparse.Namespace) -> None:
-    from gamete.cli import replay
-
     seed = seed_or_fresh(arguments.seed)
     strategy, hint = _read(arguments)
     common.check_outputs(arguments.gif, source=_source(arguments))

@@ -1,20 +1,16 @@
 """`gamete sines`."""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from gamete import plots
 from gamete.api import solve
 from gamete.cli import common
 from gamete.problems import Sines
 from gamete.result import Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def register(commands: Any) -> None:

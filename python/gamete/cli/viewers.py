@@ -1,12 +1,11 @@
 """Watching a picture emerge: in a window, or as a GIF."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 
 import numpy as np
 from PIL import Image
+lazy from PIL import ImageTk
 
 from gamete.images import write_gif
 
@@ -56,8 +55,6 @@ class Window:
         self._label.pack()
 
     def show(self, pixels: np.ndarray, title: str) -> None:
-        from PIL import ImageTk
-
         picture = _preview(pixels)
         zoom = max(1, _LONGEST_SIDE // max(picture.size))
         picture = picture.resize(

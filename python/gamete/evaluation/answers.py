@@ -1,7 +1,5 @@
 """What a fitness or a constraint function returns, and the checks of it."""
 
-from __future__ import annotations
-
 import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any

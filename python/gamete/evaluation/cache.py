@@ -1,8 +1,6 @@
 """A bounded memory of evaluated genomes. Each run has its own entries, so that it does not depend
 on the others until the memory is full."""
 
-from __future__ import annotations
-
 import itertools
 
 import numpy as np

@@ -1,10 +1,8 @@
 """Calling the user's fitness and constraints on stored genomes."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +10,8 @@ from gamete import backends
 from gamete.batches import Batch, Scores
 from gamete.evaluation.answers import PLAIN_INTEGERS, PLAIN_NUMBERS
 from gamete.evaluation.reading import AnswerReader, AnswerRows, Answers, Failure, error_text
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
-    from gamete.evaluation.kernel import Evaluate
+lazy from gamete.backends.protocol import Backend
+lazy from gamete.evaluation.kernel import Evaluate
 
 Function = Callable[..., Any]
 # Takes what was finished of a batch when an error ended it.

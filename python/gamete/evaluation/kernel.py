@@ -1,7 +1,5 @@
 """A fitness that a kernel computes on the stored genomes, with no Python call for any."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Scored genomes that are kept: trials, and evaluations that no generation has taken in yet."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Telling a list of columns, `[g, h]`, from a list of rows, `[g(x) for x in genomes]`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

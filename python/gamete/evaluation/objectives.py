@@ -1,7 +1,5 @@
 """The objectives' names and directions. Inside a search every score is minimised."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From whatever the user's functions return to `Scores`."""
 
-from __future__ import annotations
-
 import copy
 import traceback
 from collections.abc import Iterable

@@ -1,16 +1,12 @@
 """The user's `repair` and the space's own standard form, applied to stored genomes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from gamete.spaces import Space
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
+lazy from gamete.backends.protocol import Backend
 
 
 class Repair:

@@ -1,7 +1,5 @@
 """How many evaluations the final check takes. They are set aside from the budget."""
 
-from __future__ import annotations
-
 import numpy as np
 
 FINALISTS = 16

@@ -1,7 +1,5 @@
 """Telling a changed score from one that was rounded differently."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.batches import Scores

@@ -1,7 +1,5 @@
 """A batch's scores as they come in from different places."""
 
-from __future__ import annotations
-
 import collections
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Reading what a caller passes to `Run.tell`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

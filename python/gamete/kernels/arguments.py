@@ -1,8 +1,6 @@
 """From a caller's arrays to the exact form that the backends take, and back."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NoReturn, TypedDict
+from typing import Any, NoReturn, TypedDict
 
 import numpy as np
 
@@ -12,9 +10,7 @@ from gamete.backends.layout import INTEGER, MAX_ALPHABET, MAX_GENES, REAL, Layou
 from gamete.spaces.numeric import number_layout, read_bounds
 from gamete.support.checks import numeric_array, plain, seed_or_fresh, whole
 from gamete.support.machine import require_memory
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
+lazy from gamete.backends.protocol import Backend
 
 
 class Compute(TypedDict, total=False):

@@ -1,7 +1,5 @@
 """Decoding and distance."""
 
-from __future__ import annotations
-
 from typing import Unpack
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Row i of `first` mates with row i of `second`, at `rate`; each returns two arrays of children."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, Unpack
 

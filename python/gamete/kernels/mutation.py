@@ -1,7 +1,5 @@
 """Each returns mutated copies of `genomes`, a row each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, Unpack
 

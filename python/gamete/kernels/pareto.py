@@ -1,7 +1,5 @@
 """Fronts and crowding, for scores with a row per genome and a column per objective."""
 
-from __future__ import annotations
-
 from typing import Any, Unpack
 
 import numpy as np

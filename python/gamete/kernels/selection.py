@@ -1,7 +1,5 @@
 """Each returns the indices of `count` parents, as many as there are scores unless given."""
 
-from __future__ import annotations
-
 from typing import Any, Unpack
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Ways of combining two parents. `rate` is the probability that a pair is combined at all."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from gamete.support.checks import flag, real

@@ -1,8 +1,6 @@
 """Ways of changing a child. `rate` is per gene, one over their number unless given; for
 swaps and permutations it is per child."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from gamete.backends.layout import MAX_GENES

@@ -1,7 +1,5 @@
 """Ways of choosing parents. Each honours the direction, and ranks a NaN score last."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from gamete.support.checks import flag, real, whole

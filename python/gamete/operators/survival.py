@@ -1,8 +1,6 @@
 """Who is in the next population. With `distinct`, a child equal to an individual or to an earlier
 child is dropped before it is evaluated."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from gamete.support.checks import flag

@@ -1,7 +1,5 @@
 """Matching a target's bits."""
 
-from __future__ import annotations
-
 import hashlib
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Robby the can-collecting robot (Mitchell, "Complexity: A Guided Tour", chapter 9)."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator
@@ -18,6 +16,7 @@ from gamete.problem import BuiltInProblem
 from gamete.problems.robby_presets import PRESETS
 from gamete.problems.strategies import STRATEGIES, parse_strategy
 from gamete.support import checks
+lazy from gamete.backends.numpy import robby
 
 MAX_SIDE = 128
 MAX_STEPS = 100_000
@@ -166,8 +165,6 @@ class Robby(BuiltInProblem):
 
     def replay(self, strategy: Any, seed: int | None = None) -> Iterator[Frame]:
         """The first of the sessions that `evaluate` plays with this seed, action by action."""
-        from gamete.backends.numpy import robby
-
         actions, worlds = self._one(strategy), robby.worlds_of(self.rules, self._key(seed), 0, 1)
         shape, score = worlds.grids.shape[1:], 0.0
 

@@ -1,7 +1,5 @@
 """Ways to search for Robby's strategy."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gamete.algorithms.base import Algorithm

@@ -1,7 +1,5 @@
 """The minimum of 3 - sin(2x)^2 - sin(2y)^2 on [0, 6]^2, over bit strings."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Task

@@ -1,7 +1,5 @@
 """Robby's strategies as text, in our encoding or the book's."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

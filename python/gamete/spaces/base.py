@@ -1,18 +1,14 @@
 """What every space does."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from gamete.backends.layout import Layout, check_rows, count_up_to, misfits
 from gamete.support.checks import numeric_array, plain
 from gamete.support.values import Value
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
+lazy from gamete.backends.protocol import Backend
 
 # From stored words, and which of them or None for all, to a new batch as the fitness sees it.
 Reader = Callable[[np.ndarray, np.ndarray | None], Any]

@@ -1,10 +1,9 @@
 """Real vectors that evolve as bit strings."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from fractions import Fraction
 
 import numpy as np
 
@@ -12,16 +11,12 @@ from gamete.backends.layout import REAL, Layout, check_rows
 from gamete.spaces.base import Reader, Space, table_of
 from gamete.spaces.numeric import number_layout, read_bounds
 from gamete.support.checks import flag, whole
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend, Decoder
+lazy from gamete.backends.protocol import Backend, Decoder
 
 MAX_BITS = 64
 
 
 def _bits_for(low: float, high: float, digits: int) -> int:
-    from fractions import Fraction
-
     # The bounds as they were typed: 0.1 is a tenth, not the double just above it.
     steps = math.ceil((Fraction(repr(high)) - Fraction(repr(low))) * 10**digits)
     if steps.bit_length() > MAX_BITS:

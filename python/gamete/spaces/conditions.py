@@ -1,7 +1,5 @@
 """Variables that exist only while others have certain values."""
 
-from __future__ import annotations
-
 import graphlib
 import itertools
 import math

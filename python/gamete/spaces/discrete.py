@@ -1,7 +1,5 @@
 """Spaces of a given length."""
 
-from __future__ import annotations
-
 from gamete.backends.layout import MAX_ALPHABET, MAX_GENES, Layout
 from gamete.spaces.base import Space
 from gamete.support.checks import whole

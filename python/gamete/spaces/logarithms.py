@@ -1,23 +1,17 @@
 """Genes that are stored as their logarithms."""
 
-from __future__ import annotations
-
 import functools
-from typing import TYPE_CHECKING
+lazy import decimal
 
 import numpy as np
 
 from gamete.backends import portable
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
+lazy from gamete.backends.protocol import Backend
 
 
 @functools.lru_cache(maxsize=1024)
 def exact_log(value: float) -> float:
     """Correctly rounded, and so the same everywhere."""
-    import decimal
-
     return float(decimal.Decimal(value).ln(decimal.Context(prec=40)))
 
 

@@ -1,10 +1,8 @@
 """Named variables of different kinds, and whole spaces as parts."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +13,7 @@ from gamete.spaces.logarithms import LogScales
 from gamete.spaces.numeric import number_layout
 from gamete.spaces.variables import Integer, Variable
 from gamete.support.checks import shown
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import Backend
+lazy from gamete.backends.protocol import Backend
 
 Member = Variable | Space
 

@@ -1,21 +1,16 @@
 """Spaces of numbers within bounds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import ArrayLike
 
 from gamete.backends.layout import INTEGER, REAL, Layout, check_rows
 from gamete.spaces.base import Reader, Space, table_of
 from gamete.spaces.logarithms import LogScales
 from gamete.support.checks import numeric_array, plain, shown
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from gamete.backends.protocol import Backend
+lazy from gamete.backends.protocol import Backend
 
 # Operators need room to add and scale reals, and doubles must hold every integer exactly.
 LARGEST_REAL = 1e250

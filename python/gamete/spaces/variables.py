@@ -1,10 +1,9 @@
 """The single variables of a `Mixed` space."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
+lazy from decimal import Decimal
 
 import numpy as np
 
@@ -79,8 +78,6 @@ class Real(Variable):
             self._divide(step)
 
     def _divide(self, step: float) -> None:
-        from decimal import Decimal
-
         if self.log:
             raise ValueError("give step or log=True, not both")
         if step <= 1e-12 * max(abs(self.low), abs(self.high)):
@@ -139,7 +136,7 @@ class Integer(Variable):
 
     def read(self, genes: np.ndarray) -> np.ndarray:
         if self.log:
-            return np.rint(genes).astype(np.int64)  # type: ignore[no-any-return]
+            return np.rint(genes).astype(np.int64)
         return (
             self.low + genes.astype(np.int64) * self.step if self.step else genes.astype(np.int64)
         )

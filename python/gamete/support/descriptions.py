@@ -1,7 +1,5 @@
 """Spaces and algorithms as JSON, to compare them with a checkpoint's or to make them again."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

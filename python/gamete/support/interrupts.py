@@ -1,7 +1,5 @@
 """Holding back Ctrl-C and SIGTERM while several arrays change together."""
 
-from __future__ import annotations
-
 # `signal.signal` wraps this in conversions to enums, which cost more than a small generation.
 import _signal  # type: ignore[import-not-found]
 import signal

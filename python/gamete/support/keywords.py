@@ -1,8 +1,7 @@
 """Errors for unknown keywords that name the right one."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
+lazy import difflib
 
 _POPULATION = "the population and operators go in algorithm=gamete.GA(...)"
 # What SciPy, scikit-learn, pycma, pymoo, Optuna, PyGAD and DEAP call our keywords.
@@ -32,8 +31,6 @@ _HINTS["bounds"] = "pass the space gamete.Reals(bounds)"
 def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
-            import difflib
-
             close = (
                 f"did you mean {match!r}?" for match in difflib.get_close_matches(name, known, 1)
             )

@@ -1,7 +1,5 @@
 """What this process may use: processors and memory."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import itertools
@@ -10,6 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+lazy import resource
 
 from gamete.support.checks import whole
 
@@ -71,8 +70,6 @@ def memory_limit() -> int:
     in_cgroups = _limits("memory", ("memory.max",), ("memory.limit_in_bytes",))
     limits = [2**46, *itertools.chain.from_iterable(in_cgroups)]
     if sys.platform != "win32":
-        import resource
-
         limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
         with contextlib.suppress(ValueError):
             limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))

@@ -1,8 +1,6 @@
 """Reductions of an array with an entry per run. NumPy's take a microsecond even for a single run,
 and a short search has dozens of them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

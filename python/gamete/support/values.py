@@ -1,7 +1,5 @@
 """The base of spaces, operators and algorithms: small frozen values."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 

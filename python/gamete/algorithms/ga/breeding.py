@@ -1,7 +1,5 @@
 """Making the generations of one phase, through the backend's engine."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.algorithms.base import Optimizer, Task

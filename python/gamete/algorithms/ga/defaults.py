@@ -1,7 +1,5 @@
 """What `GA()` does when no operator is named: one design per kind of space."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterable
 

@@ -1,19 +1,14 @@
 """NSGA-III's survival (Deb and Jain, 2014): the last front is spread over reference directions."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gamete.backends.costs import LARGEST, costs_of, violation_keys
-
-if TYPE_CHECKING:
-    from gamete.backends.ga_arrays import Offspring, Plan, State
-    from gamete.backends.protocol import Backend
+lazy from gamete.backends.ga_arrays import Offspring, Plan, State
+lazy from gamete.backends.protocol import Backend
 
 # With more, associating individuals with directions would take time quadratic in the population.
 _MOST_DIRECTIONS = 2000

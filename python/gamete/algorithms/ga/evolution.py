@@ -1,7 +1,5 @@
 """A genetic algorithm at work: its populations, and their passage from phase to phase."""
 
-from __future__ import annotations
-
 import bisect
 
 import numpy as np

@@ -1,22 +1,18 @@
 """Breeding step by step, for when the user's own operators or repair take part."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from gamete.backends.ga_arrays import CROSS, MUTATE, SELECT
 from gamete.support.checks import numeric_array, shown
-
-if TYPE_CHECKING:
-    from gamete.algorithms.base import Task
-    from gamete.algorithms.ga.phase import Phase
-    from gamete.backends.ga_arrays import Offspring, Plan, State
-    from gamete.backends.protocol import GAEngine
-    from gamete.spaces.base import Reader
+lazy from gamete.algorithms.base import Task
+lazy from gamete.algorithms.ga.phase import Phase
+lazy from gamete.backends.ga_arrays import Offspring, Plan, State
+lazy from gamete.backends.protocol import GAEngine
+lazy from gamete.spaces.base import Reader
 
 
 class StepwiseBreeder:

@@ -1,7 +1,5 @@
 """A genetic algorithm's settings for a stretch of generations."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from gamete.algorithms.base import Task

@@ -1,7 +1,5 @@
 """The genetic algorithm's settings, checked and resolved into phases."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The kernels in vectorised NumPy: their readable specification, and the benchmarks' baseline."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

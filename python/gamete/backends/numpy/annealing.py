@@ -1,8 +1,6 @@
 """Simulated annealing on a batch of neighbours at a time, with a weight for each constraint.
 `gamete.algorithms.annealing` describes the arrays."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Decoding, Hamming distance and the Sines function, on bit strings."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.backends import portable

@@ -1,7 +1,5 @@
 """CMA-ES, a run at a time. `gamete.algorithms.cmaes` describes the arrays."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Operators applied straight to a caller's rows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Crossovers, in place on rows of genes; bit strings stay packed."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,8 +4,6 @@ It takes turns at two kinds of batch: the probes of a gradient, and points along
 constraints it is sequential quadratic programming (Powell, 1978).
 """
 
-from __future__ import annotations
-
 import dataclasses
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Linear algebra that sums in the kernels' fixed order. Rows are padded to a multiple of eight."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Which genes vary together in a population (Thierens, 2010)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Mutations, in place on rows of genes. Bits may be packed words or booleans."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Operators on real, integer and choice genes, all held as doubles."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Non-dominated sorting and crowding (Deb, Pratap, Agarwal and Meyarivan, 2002)."""
 
-from __future__ import annotations
-
 import bisect
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How good the known points near each candidate are."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.backends import portable

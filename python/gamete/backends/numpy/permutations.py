@@ -1,7 +1,5 @@
 """Operators on orders. A crossover makes one child, of `own`, with help from `mate`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,8 +4,6 @@ A cell is a genome under its distance from the target. All pixels' tournaments h
 entrants; crossover masks and flips are drawn for each pixel by itself.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

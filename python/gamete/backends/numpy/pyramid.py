@@ -1,8 +1,6 @@
 """The parameter-less population pyramid (Goldman and Punch, 2014), with several climbers at once.
 `gamete.algorithms.linkage` describes the arrays."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

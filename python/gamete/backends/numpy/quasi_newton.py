@@ -1,7 +1,5 @@
 """The step to the minimum of a quadratic model, with or without linear constraints."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

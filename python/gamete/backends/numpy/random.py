@@ -1,7 +1,5 @@
 """Counter-based randomness: a draw is a pure function of a key, a purpose and a position."""
 
-from __future__ import annotations
-
 import enum
 
 import numpy as np

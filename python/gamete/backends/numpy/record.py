@@ -1,7 +1,5 @@
 """Keeping the loop's record: each run's best, its counts, and a summary of every generation."""
 
-from __future__ import annotations
-
 import types
 from typing import Any
 

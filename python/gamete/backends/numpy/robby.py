@@ -1,7 +1,5 @@
 """Robby's sessions, for all strategies and worlds at once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

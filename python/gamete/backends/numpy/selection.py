@@ -1,7 +1,5 @@
 """Choosing parents from a row of costs per run: lower is better, and +inf has failed."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Between stored words, their genes, and the rows that callers see."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.backends.layout import Layout

@@ -1,7 +1,5 @@
 """A recipe's operators on stored rows: part by part, and keeping a subset's size."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Functions of one genome that a kernel calls as machine code, on threads."""
 
-from __future__ import annotations
-
 import ctypes
 import importlib.util
 from collections.abc import Callable
@@ -9,6 +7,8 @@ from typing import Any
 
 from gamete.evaluation.compiled.base import Compiled
 from gamete.support import checks
+lazy from gamete.evaluation.compiled.c_function import CFunction
+lazy from gamete.evaluation.compiled.numba_function import NumbaFunction
 
 
 def compiled(function: Callable[..., Any]) -> Compiled:
@@ -33,12 +33,8 @@ def compiled(function: Callable[..., Any]) -> Compiled:
     if isinstance(function, Compiled):
         return function
     if isinstance(function, ctypes._CFuncPtr):  # type: ignore[attr-defined]
-        from gamete.evaluation.compiled.c_function import CFunction
-
         return CFunction(function)
     checks.function("the argument of compiled", function)
     if importlib.util.find_spec("numba") is None:
         raise ImportError("compiled() needs Numba for a Python function: pip install gamete[numba]")
-    from gamete.evaluation.compiled.numba_function import NumbaFunction
-
     return NumbaFunction(function)

@@ -1,7 +1,5 @@
 """What the kernel needs of a compiled function, whichever compiler made it."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A C function from `ctypes`."""
 
-from __future__ import annotations
-
 import ctypes
 import gc
 from collections.abc import Callable

@@ -5,8 +5,6 @@ else, such as an exception, an extra or a function that is not compiled, the ans
 through the loop for Python functions. So both kinds have the same checks and messages.
 """
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

@@ -4,8 +4,6 @@ An adapter depends only on types, and calls the function by its address. So it i
 many functions, and each runs the very instructions that it would if Python called it.
 """
 
-from __future__ import annotations
-
 import functools
 import operator
 import weakref

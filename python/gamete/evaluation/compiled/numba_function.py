@@ -1,10 +1,9 @@
 """A function that Numba compiles."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -92,7 +91,8 @@ class NumbaFunction(Compiled):
 
     def _with_defaults(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
         """A value for each parameter after the genome."""
-        signature = inspect.signature(getattr(self._dispatcher, "py_func", self._dispatcher))
+        function = getattr(self._dispatcher, "py_func", self._dispatcher)
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
         try:
             bound = signature.bind(..., *args)
             bound.apply_defaults()

@@ -1,7 +1,5 @@
 """Teaches Numba `Score(...)`. In compiled code it is a named tuple of the given fields."""
 
-from __future__ import annotations
-
 import collections
 import functools
 import inspect

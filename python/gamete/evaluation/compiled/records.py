@@ -1,7 +1,5 @@
 """Compiled code has no dicts, so it sees a `Mixed` genome as a record with the same keys."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

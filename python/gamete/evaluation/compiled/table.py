@@ -1,7 +1,5 @@
 """Where the kernel writes the numbers of compiled functions: a row per genome."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Running tasks on a Dask cluster."""
 
-from __future__ import annotations
-
 import contextlib
 import queue
 import time

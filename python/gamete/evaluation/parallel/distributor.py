@@ -1,7 +1,5 @@
 """Sharing genomes out to a pool in chunks, and dealing with errors, deaths and the deadline."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import math

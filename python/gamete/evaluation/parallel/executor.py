@@ -1,7 +1,5 @@
 """Running tasks on the user's `concurrent.futures.Executor`."""
 
-from __future__ import annotations
-
 import contextlib
 import queue
 from concurrent.futures import BrokenExecutor, Executor

@@ -1,7 +1,5 @@
 """What all ways of running tasks elsewhere share."""
 
-from __future__ import annotations
-
 import contextlib
 import pickle
 import threading

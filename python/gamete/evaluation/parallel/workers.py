@@ -1,7 +1,5 @@
 """Worker processes on this machine. Each can be killed and replaced without troubling the rest."""
 
-from __future__ import annotations
-
 import collections
 import contextlib
 import io
@@ -75,7 +73,7 @@ def _serve(pipe: Any, resident: Resident, parent: int) -> None:
     try:
         while call := pipe.recv_bytes():
             pipe.send(resident(call))
-    except (EOFError, OSError):  # The parent has gone.
+    except EOFError, OSError:  # The parent has gone.
         _kill_family(os.getpid())
 
 
@@ -161,7 +159,7 @@ class Workers(Pool):
     def _read(self, worker: _Worker) -> Reply | Lost:
         try:
             reply: Reply = worker.pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             worker.process.join(1)
             return self._bury(worker)
         if not worker.ready and reply.error:

@@ -1,7 +1,5 @@
 """Gathering the pixels' outcomes into pictures, and into a result for each."""
 
-from __future__ import annotations
-
 import copy
 import threading
 from typing import Any

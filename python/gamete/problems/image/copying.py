@@ -1,10 +1,9 @@
 """The problem of copying a picture. Each pixel is a run; they are searched a tile at a time."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -27,9 +26,7 @@ from gamete.result import Result
 from gamete.spaces import Bits
 from gamete.support.checks import numeric_array, one_of, whole
 from gamete.support.machine import require_memory
-
-if TYPE_CHECKING:
-    from gamete.checkpoint.file import Saved
+lazy from gamete.checkpoint.file import Saved
 
 FUSED_TILE = 2**15
 # A pixel's individuals and records, in the kernel, the record and a callback's result.
@@ -43,8 +40,6 @@ def _each(work: Callable[[int], None], items: range, threads: int) -> Iterator[i
             work(item)
             yield item
         return
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(threads) as executor:
         # On an error, closing this cancels the tiles that have not begun.
         for item, _ in zip(items, executor.map(work, items)):

@@ -1,9 +1,6 @@
 """A search of many pixels in which one kernel breeds, scores and keeps the record."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,9 +18,7 @@ from gamete.options import Setup
 from gamete.record import Record
 from gamete.stopping import NEVER, Reason
 from gamete.support.interrupts import Uninterrupted
-
-if TYPE_CHECKING:
-    from gamete.backends.protocol import PixelGA
+lazy from gamete.backends.protocol import PixelGA
 
 PIXEL_BITS, INDIVIDUALS = 24, 16
 _GENOME, _PIXELS_PER_BLOCK = 2**PIXEL_BITS - 1, 16

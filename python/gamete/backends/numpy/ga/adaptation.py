@@ -1,7 +1,5 @@
 """What a run of the genetic algorithm learns about itself: which recipes pay, when to restart."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.backends.ga_arrays import Plan, State

@@ -1,7 +1,5 @@
 """Offspring from a state: sampling, selection, variation, and finding what needs a score."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.backends.ga_arrays import CROSS, MUTATE, NEW, SELECT, VOID, Offspring, Plan, State

@@ -1,7 +1,5 @@
 """One generation of the genetic algorithm for many runs: scores in, survivors out."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from gamete.backends.costs import beats, costs_of, order_by_merit, violation_keys
