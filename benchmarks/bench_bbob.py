@@ -5,26 +5,34 @@ import pytest
 
 from bbob import curve, first_hits
 
-PEERS = ["modcma CMA-ES", "genoxide CMA-ES", "genoxide L-SHADE", "genoxide L-BFGS-B", "pycma"]
+PEERS = [
+    "modcma CMA-ES",
+    "modcma BIPOP",
+    "genoxide CMA-ES",
+    "genoxide BIPOP",
+    "genoxide L-SHADE",
+    "genoxide L-BFGS-B",
+    "pycma",
+]
 BUDGETS = (100, 300, 1000, 3000, 10_000)
 # Genes, budgets per gene, and instances. Each instance has a seed of its own.
 SUITES = {
     "bbob/10-genes": (10, BUDGETS, range(1, 10)),
-    "bbob/20-genes": (20, BUDGETS, range(1, 4)),
-    "bbob/40-genes": (40, (1000, 3000), range(1, 3)),
+    "bbob/20-genes": (20, BUDGETS, range(1, 6)),
+    "bbob/40-genes": (40, (1000, 3000), range(1, 4)),
     "held-out-bbob/5-genes": (5, (100, 1000, 10_000), range(101, 106)),
 }
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
 @pytest.mark.quality
-@pytest.mark.parametrize("contender", ["native", "GA()", *PEERS])
+@pytest.mark.parametrize("contender", ["native", *PEERS])
 @pytest.mark.parametrize("suite", SUITES)
 def test_targets_by_evaluations(benchmark, file_figure, quick, suite, contender):
     genes, budgets, instances = SUITES[suite]
     if (contender == "pycma" or quick) and genes != 10:
         pytest.skip("takes too long")
-    instances = instances[: 1 if quick else 2 if contender == "pycma" else None]
+    instances = instances[: 1 if quick else 3 if contender == "pycma" else None]
     # L-SHADE plans for its budget, so it gets a run for each. The others need only the longest.
     planned = budgets if "L-SHADE" in contender else budgets[-1:]
     hits = benchmark.pedantic(

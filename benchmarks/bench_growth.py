@@ -23,6 +23,14 @@ def _search(space, population, objectives=1, **options):
     return lambda: gm.minimize(fitness, space, **options, **OPTIONS)
 
 
+def _default(space, evaluations, **options):
+    def bowl(x):
+        return np.abs(x - 0.3).sum(axis=1)
+
+    options |= {"evaluations": evaluations, "vectorized": True, "seed": 0, "threads": 1}
+    return lambda: gm.minimize(bowl, space, **options)
+
+
 def _copy(pixels):
     picture = np.random.default_rng(0).integers(256, size=(pixels, 1, 3), dtype=np.uint8)
     return lambda: gm.solve(gm.problems.ImageCopy(picture), **OPTIONS)
@@ -32,6 +40,8 @@ SIZED = {
     "population": lambda k: _search(gm.Reals([(0, 1)] * 30), 5000 * k),
     "genes": lambda k: _search(gm.Bits(10_000 * k), 100),
     "runs": lambda k: _search(gm.Bits(40), 10, runs=5000 * k),
+    "default-genes": lambda k: _default(gm.Reals([(0, 1)] * 1000 * k), 2000),
+    "trials": lambda k: _default(gm.Reals([(0, 1)] * 10), 20_000 * k, keep_trials=True),
     "pixels": lambda k: _copy(100_000 * k),
     "nsga2": lambda k: _search(gm.Reals([(0, 1)] * 10), 5000 * k, 2),
 }

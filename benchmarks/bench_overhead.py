@@ -5,7 +5,7 @@ import pytest
 import gamete as gm
 from bit_tasks import spin_glass
 from contenders import Timed
-from peers import SEARCHES, by_gamete, start_modcma
+from peers import SEARCHES, by_gamete
 from tasks import Task, rastrigin
 
 EVALUATIONS = 50_000
@@ -22,8 +22,6 @@ def overhead(clock):
         def search():
             if contender == "native":
                 by_gamete(task, EVALUATIONS, 0, algorithm)
-            elif contender == "modcma CMA-ES":
-                start_modcma(task.space, EVALUATIONS, 0).run(fitness)
             else:
                 SEARCHES[contender](task, EVALUATIONS, 0)
 

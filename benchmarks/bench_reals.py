@@ -1,14 +1,23 @@
 """What the default finds on reals with no setting but a budget, beside the peers' best methods."""
 
+import functools
+
 import numpy as np
 import pytest
 
 import gamete as gm
 import tasks
-from peers import SEARCHES, by_genoxide, by_pycma
+from peers import SEARCHES, by_genoxide_cmaes, by_modcma, by_pycma, evaluations_to_optimum
 from swing_up import WEIGHTS, mean_returns
 
-CONTENDERS = ["native", "GA()", "genoxide CMA-ES", "genoxide L-SHADE", "SciPy DE"]
+CONTENDERS = [
+    "native",
+    "GA()",
+    "genoxide CMA-ES",
+    "genoxide L-SHADE",
+    "genoxide L-BFGS-B",
+    "SciPy DE",
+]
 NIST_BUDGETS = {
     **dict.fromkeys(["Misra1a", "Rat43", "MGH09"], (15_000, 30_000)),
     "MGH10": (10_000, 30_000),
@@ -46,35 +55,45 @@ def test_landscapes(over_seeds, row, contender):
     over_seeds(f"reals/{row}", contender, search, 3 if slow else 9)
 
 
-@pytest.mark.parametrize("contender", ["native", "GA()", "pycma diagonal", "genoxide diagonal"])
+LARGE_SEARCHES = {
+    "native": SEARCHES["native"],
+    "pycma diagonal": functools.partial(by_pycma, CMA_diagonal=True),
+    "modcma diagonal": functools.partial(by_modcma, covariance="SEPARABLE"),
+    "genoxide diagonal": functools.partial(by_genoxide_cmaes, covariance="diagonal"),
+    "genoxide L-BFGS-B": SEARCHES["genoxide L-BFGS-B"],
+}
+
+
+@pytest.mark.parametrize("contender", LARGE_SEARCHES)
 def test_500_genes(over_seeds, contender):
     """In the second row gamete has half the budget, and the peers still have all of it."""
     task = tasks.landscape(tasks.mild_ellipsoid, 500)
+    best_in = functools.partial(LARGE_SEARCHES[contender], task)
 
     def search(seed):
-        if contender == "pycma diagonal":
-            whole = half = by_pycma(task, 50_000, seed, CMA_diagonal=True)
-        elif contender == "genoxide diagonal":
-            whole = half = by_genoxide("Cmaes", task, 50_000, seed, covariance="diagonal")
-        else:
-            whole, half = (SEARCHES[contender](task, budget, seed) for budget in (50_000, 25_000))
-        return {"": whole, "-in-half": half}
+        whole = best_in(50_000, seed)
+        return {"": whole, "-in-half": best_in(25_000, seed) if contender == "native" else whole}
 
-    over_seeds("large/ellipsoid-500{}", contender, search, 9 if contender == "native" else 3)
+    over_seeds("large/ellipsoid-500{}", contender, search, 3 if "pycma" in contender else 9)
 
 
-@pytest.mark.parametrize("contender", [*CONTENDERS[:-1], "genoxide SHADE"])
+@pytest.mark.parametrize(
+    "contender", ["native", "genoxide CMA-ES", "genoxide L-SHADE", "genoxide SHADE", "SciPy SLSQP"]
+)
 def test_cec_2006(over_seeds, contender):
-    """The share of runs that end feasible and within 1e-4. No feasible point of g20 is known, and
-    next to no method finds one of g22."""
+    """The share of runs that find a feasible point within 1e-4. No feasible point of g20 is known,
+    and next to no method finds one of g22."""
     problems = [tasks.cec_2006(number) for number in range(1, 25) if number not in (20, 22)]
 
     def share_solved(seed):
         return np.mean(
-            [SEARCHES[contender](task, 50_000, seed) <= task.optimum + 1e-4 for task in problems]
+            [
+                evaluations_to_optimum(contender, task, 50_000, seed, 1e-4) < np.inf
+                for task in problems
+            ]
         )
 
-    seeds = 9 if contender == "native" else 3
+    seeds = 3 if "SciPy" in contender else 9
     over_seeds("constrained/cec2006", contender, share_solved, seeds, "%", np.mean)
 
 

@@ -72,17 +72,23 @@ def _suggested(trial):
     return settings
 
 
-def by_optuna(seed):
+def by_optuna(seed, **settings):
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed, **settings))
     study.optimize(lambda trial: loss(**_suggested(trial)), BUDGETS[-1])
     return {budget: min(trial.value for trial in study.trials[:budget]) for budget in BUDGETS}
 
 
-@pytest.mark.parametrize(
-    ("contender", "search"), [("native", by_gamete), ("Optuna TPE", by_optuna)]
-)
-def test_a_pipeline(over_seeds, contender, search):
-    over_seeds("tuning/{}-evaluations", contender, search)
+SEARCHES = {
+    "native": by_gamete,
+    "Optuna TPE": by_optuna,
+    # Optuna's way to model conditional settings together.
+    "Optuna grouped TPE": functools.partial(by_optuna, multivariate=True, group=True),
+}
+
+
+@pytest.mark.parametrize("contender", SEARCHES)
+def test_a_pipeline(over_seeds, contender):
+    over_seeds("tuning/{}-evaluations", contender, SEARCHES[contender])

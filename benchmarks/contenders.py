@@ -102,13 +102,8 @@ def in_genoxide(work, generations, seed=0, mutation=None, direction="minimize"):
             algorithm.run(work.fitness, generations=generations, batch=True).front_objectives
         )
     algorithm = gx.Ga(genome, select=gx.Tournament(3), objective=direction, **settings)
-
-    def constrained(batch):
-        return work.fitness(batch).astype(float), work.constraints(batch).clip(0).astype(float)
-
-    fitness = constrained if work.constraints else work.fitness
-    batch = {} if type(fitness).__module__.startswith("genoxide") else {"batch": True}
-    return lambda: algorithm.run(fitness, generations=generations, **batch).best_fitness
+    batch = {} if type(work.fitness).__module__.startswith("genoxide") else {"batch": True}
+    return lambda: algorithm.run(work.fitness, generations=generations, **batch).best_fitness
 
 
 def in_pymoo(work, generations, seed=0, distinct=False):

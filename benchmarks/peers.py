@@ -10,7 +10,7 @@ import functools
 import numpy as np
 
 import gamete as gm
-from contenders import Workload, in_genoxide, in_pymoo
+from contenders import Workload, in_pymoo
 
 
 class Finished(Exception):
@@ -49,8 +49,19 @@ def by_genoxide(kind, task, evaluations, seed, **settings):
     return _run_genoxide(algorithm, task, evaluations)
 
 
+def by_genoxide_cmaes(task, evaluations, seed, **settings):
+    """Its first step is that of the other peers, a fifth of each range."""
+    return by_genoxide("Cmaes", task, evaluations, seed, initial_step=0.2, **settings)
+
+
+def by_l_bfgs_b(task, evaluations, seed):
+    """With restarts. It reaches more targets with these tolerances than with its usual ones."""
+    settings = {"memory": 20, "gradient_tolerance": 1e-8, "function_tolerance": 1e-14}
+    return by_genoxide("Lbfgsb", task, evaluations, seed, restarts=10**6, **settings)
+
+
 def by_l_shade(task, evaluations, seed):
-    """The only search here that is told its budget."""
+    """It plans for its budget, as only the annealing below does too."""
     return by_genoxide("De", task, evaluations, seed, l_shade=evaluations)
 
 
@@ -88,19 +99,28 @@ def by_genoxide_local_search(task, evaluations, seed, anneal=False):
     return _run_genoxide(gx.LocalSearch(genome, **settings), task, evaluations)
 
 
-def start_modcma(space, evaluations, seed):
-    """Active CMA-ES in C++, with BIPOP restarts."""
+def by_modcma(task, evaluations, seed, restarts="ipop", covariance="COVARIANCE"):
+    """Active CMA-ES in C++, with its fastest sampler."""
     from modcma import c_maes
 
-    c_maes.utils.set_seed(seed + 1)
-    modules, (low, high) = c_maes.parameters.Modules(), np.transpose(space.bounds).astype(float)
-    modules.active = True
-    modules.restart_strategy = c_maes.options.RestartStrategy.BIPOP
-    modules.bound_correction = c_maes.options.CorrectionMethod.SATURATE
-    modules.center_placement = c_maes.options.CenterPlacement.UNIFORM
-    step = 0.2 * np.mean(high - low)
-    settings = c_maes.Settings(len(low), modules, budget=evaluations, sigma0=step, lb=low, ub=high)
-    return c_maes.ModularCMAES(settings)
+    low, high = np.transpose(task.space.bounds).astype(float)
+    settings = c_maes.preset(
+        restarts,
+        len(low),
+        active=True,
+        matrix_adaptation=covariance,
+        bound_correction="SATURATE",
+        center_placement="UNIFORM",
+        fast_sampling=True,
+        budget=evaluations,
+        sigma0=0.2 * np.mean(high - low),
+        lb=low,
+        ub=high,
+        seed=seed + 1,
+    )
+    search = c_maes.ModularCMAES(settings)
+    search.run(task.fitness, vectorized=True)
+    return search.p.stats.global_best.y
 
 
 def by_pycma(task, evaluations, seed, **options):
@@ -133,35 +153,82 @@ def by_scipy(task, evaluations, seed):
     ).fun
 
 
-def by_textbook_ga(library, task, evaluations, seed, **options):
+def by_slsqp(task, evaluations, seed):
+    """SciPy's sequential quadratic programming, from random starts until the budget is spent. A
+    point's score and constraints count as one evaluation."""
+    from scipy.optimize import minimize
+
+    rng, spent, best = np.random.default_rng(seed), 0, np.inf
+
+    @functools.lru_cache(4 * len(task.space.bounds))
+    def values(*genes):
+        nonlocal spent, best
+        if (spent := spent + 1) > evaluations:
+            raise Finished
+        batch = np.array([genes])
+        score = task.fitness(batch)[0]
+        if score < best and task.violation(batch)[0] == 0:
+            best = score
+        # SciPy wants values of at least 0, and may miss by a rounding error without the margin.
+        slack = -1e-8 - task.constraints(batch)[0] if task.constraints else np.empty(0)
+        return score, slack, task.equalities(batch)[0] if task.equalities else np.empty(0)
+
+    settings = {"method": "SLSQP", "bounds": task.space.bounds, "tol": 1e-10}
+    settings["constraints"] = [
+        {"type": "ineq", "fun": lambda x: values(*x)[1]},
+        {"type": "eq", "fun": lambda x: values(*x)[2]},
+    ]
+    with contextlib.suppress(Finished):
+        while True:
+            start = rng.uniform(*np.transpose(task.space.bounds))
+            minimize(lambda x: values(*x)[0], start, **settings)
+    return best
+
+
+def by_genoxide_ga(task, evaluations, seed):
+    import genoxide as gx
+
+    genome, move, task = _moves_in_genoxide(task)
+    crossover = gx.OrderCrossover() if isinstance(genome, gx.Permutation) else gx.UniformCrossover()
+    settings = {"select": gx.Tournament(3), "crossover": crossover, "mutation": move}
+    algorithm = gx.Ga(genome, population_size=100, objective="minimize", seed=seed, **settings)
+    return _run_genoxide(algorithm, task, evaluations)
+
+
+def by_pymoo_ga(task, evaluations, seed):
     work = Workload(task.space, task.fitness, constraints=task.constraints and task.violation)
-    return library(work, evaluations // 100 - 1, seed, **options)()
+    return in_pymoo(work, evaluations // 100 - 1, seed, distinct=True)()
 
 
 SEARCHES = {
     "native": by_gamete,
     "GA()": functools.partial(by_gamete, algorithm=gm.GA()),
-    "genoxide CMA-ES": functools.partial(by_genoxide, "Cmaes", restarts="ipop"),
+    "genoxide CMA-ES": functools.partial(by_genoxide_cmaes, restarts="ipop"),
+    "genoxide BIPOP": functools.partial(by_genoxide_cmaes, restarts="bipop"),
     "genoxide L-SHADE": by_l_shade,
     "genoxide SHADE": functools.partial(by_genoxide, "De"),
-    "genoxide L-BFGS-B": functools.partial(by_genoxide, "Lbfgsb", restarts=10**6),
-    "genoxide GA": functools.partial(by_textbook_ga, in_genoxide),
+    "genoxide L-BFGS-B": by_l_bfgs_b,
+    "genoxide GA": by_genoxide_ga,
     "genoxide local search": by_genoxide_local_search,
     "genoxide annealing": functools.partial(by_genoxide_local_search, anneal=True),
+    "modcma CMA-ES": by_modcma,
+    "modcma BIPOP": functools.partial(by_modcma, restarts="bipop"),
     "pycma": by_pycma,
-    "pymoo GA": functools.partial(by_textbook_ga, in_pymoo, distinct=True),
+    "pymoo GA": by_pymoo_ga,
     "SciPy DE": by_scipy,
+    "SciPy SLSQP": by_slsqp,
 }
 
 
-def evaluations_to_optimum(contender, task, evaluations, seed):
+def evaluations_to_optimum(contender, task, evaluations, seed, tolerance=1e-9):
     """Up to the end of the generation that holds it; infinite if the budget is spent first."""
     spent = 0
 
     def fitness(batch):
         nonlocal spent
         scores, spent = task.fitness(batch), spent + len(batch)
-        if scores.min() <= task.optimum + 1e-9:
+        close = scores <= task.optimum + tolerance
+        if close.any() and not task.violation(batch)[close].all():
             raise Finished
         return scores
 

@@ -5,7 +5,9 @@ speeds, and `-k` any part.
 """
 
 import argparse
+import importlib.metadata
 import os
+import platform
 import subprocess
 import sys
 import tempfile
@@ -13,6 +15,21 @@ from pathlib import Path
 
 import figures
 from aims import aim_of
+from gamete.backends.native import instruction_set
+
+PACKAGES = [
+    "numpy",
+    "numba",
+    "genoxide",
+    "modcma",
+    "cma",
+    "optuna",
+    "scipy",
+    "pymoo",
+    "pygad",
+    "deap",
+    "ioh",
+]
 
 
 def run_suites(path, arguments):
@@ -20,6 +37,17 @@ def run_suites(path, arguments):
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     command += [f"--figures={path}", *arguments]
     return subprocess.run(command, env=one_thread, stdout=sys.stderr).returncode
+
+
+def machine():
+    from cpuinfo import get_cpu_info
+
+    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in PACKAGES)
+    return (
+        f"The times were measured on {os.cpu_count()} cores ({get_cpu_info()['brand_raw']},"
+        f" {instruction_set()}), on {platform.system()}, Python {platform.python_version()},"
+        f" {versions}."
+    )
 
 
 def line_of(row, entries):
@@ -37,7 +65,8 @@ def line_of(row, entries):
 
 def print_table(rows):
     lines = [["Row", "gamete", "Ratio", "Floor / goal", "Meets", "Beside it"], ["---"] * 6]
-    lines += [line_of(row, entries) for row, entries in rows.items() if "native" in entries]
+    measured = [row for row in rows if "figure" in rows[row].get("native", ())]
+    lines += [line_of(row, rows[row]) for row in measured]
     widths = [*(max(map(len, column)) for column in list(zip(*lines))[:-1]), 0]
     for line in lines:
         print("|", " | ".join(map(str.ljust, line, widths)), "|")
@@ -54,7 +83,11 @@ def main():
         path = Path(options.figures or f"{folder}/figures.jsonl").resolve()
         path.touch()
         status = run_suites(path, rest)
-        print_table(figures.read(path))
+        rows = figures.read(path)
+        if any(entry.get("unit") == "s" for row in rows.values() for entry in row.values()):
+            figures.add(path, [{"row": "machine", "contender": "native", "text": machine()}])
+    print(machine(), end="\n\n")
+    print_table(rows)
     return status
 
 

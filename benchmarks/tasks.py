@@ -21,7 +21,7 @@ class Task(NamedTuple):
 
     def violation(self, batch):
         """The sum by which each genome misses the constraints, for peers that take one number."""
-        misses = [self.constraints(batch)] if self.constraints else []
+        misses = [self.constraints(batch) if self.constraints else np.zeros(len(batch))]
         misses += [np.abs(self.equalities(batch)) - 1e-4] if self.equalities else []
         return np.column_stack(misses).clip(0).sum(axis=1, dtype=float)
 
