@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -65,6 +67,50 @@ def test_tiles_threads_and_watching_change_nothing(monkeypatch, backend):
     wrong = [np.unpackbits(frame ^ PICTURE).mean() for frame in frames]
     assert len(wrong) == 7
     assert (np.diff(wrong) < 0).all()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"generations": 0},
+        {"generations": 9, "runs": 3},
+        {"generations": 30, "target": None},
+        {"target": 19.5},
+        {"evaluations": 70_000},
+        {"evaluations": 16 * 23 * 31},
+        {"seconds": 1e-9},
+    ],
+    ids=str,
+)
+def test_tiles_that_keep_only_sums_give_the_whole_result(monkeypatch, backend, options):
+    whole = gm.solve(ImageCopy(PICTURE), seed=2, backend=backend, **options)
+    monkeypatch.setattr("gamete.problems.image.copying.FUSED_TILE", 200)
+    tiled = gm.solve(ImageCopy(PICTURE), seed=2, backend=backend, **options)
+    for name in ("x", "fun", "nfev", "nit", "success", "message", "violation", "failures"):
+        np.testing.assert_array_equal(getattr(tiled, name), getattr(whole, name), name)
+    assert list(tiled.history) == list(whole.history)
+    for name, column in whole.history.items():
+        np.testing.assert_array_equal(tiled.history[name], column, name)
+
+
+def test_an_interrupted_tile_keeps_what_it_found(monkeypatch):
+    looks = iter(range(4))
+
+    def clock():
+        if next(looks, None) is None:
+            raise KeyboardInterrupt
+        return 0
+
+    expected = gm.solve(ImageCopy(PICTURE), seed=2, generations=4).x.reshape(-1, 3)
+    monkeypatch.setattr("gamete.problems.image.copying.FUSED_TILE", 200)
+    monkeypatch.setattr("gamete.problems.image.tile.time", SimpleNamespace(monotonic=clock))
+    with pytest.raises(KeyboardInterrupt) as caught:
+        gm.solve(ImageCopy(PICTURE), seed=2, threads=1)
+    result = caught.value.result
+    assert np.array_equal(result.x.reshape(-1, 3)[:200], expected[:200])
+    assert not result.x.reshape(-1, 3)[200:].any()
+    assert (result.nit, result.success, len(result.history["best"])) == (4, False, 5)
 
 
 def test_several_runs_of_a_picture():

@@ -186,26 +186,28 @@ bool PixelGA::suits(const Plan& plan) {
          (mutation.hits || mutation.per_child == 1);
 }
 
-PixelGA::PixelGA(const Plan& plan, Block* blocks, u32* pixels, const Record& record,
-                 const u32* targets, u64 key, u64 first_pixel, int close_enough)
+PixelGA::PixelGA(const Plan& plan, Block* blocks, std::span<u32> pixels,
+                 const std::optional<Record>& record, const u32* targets, u64 key, u64 first_pixel,
+                 int close_enough)
     : plan_(plan),
       blocks_(blocks),
       pixels_(pixels),
       record_(record),
       key_(key),
       close_enough_(close_enough),
-      left_(record.runs) {
+      left_(pixels.size()) {
   for (auto* by_slot : {&keys_, &targets_, &best_, &leaders_, &worst_, &distances_})
     by_slot->resize(round_up(left_, kPerBlock));
   for (size_t slot = 0; slot < left_; ++slot) {
     keys_[slot] = u32(subkey(key, first_pixel + pixels[slot]));
     targets_[slot] = targets[pixels[slot]] & kGenome;
-    generation_ = std::max(generation_, record.generation[slot]);
   }
+  if (record && left_)
+    generation_ = *std::max_element(record->generation, record->generation + left_);
   recorded_ = generation_;
   if (!generation_) return;
   for (size_t slot = 0; slot < left_; ++slot) {
-    const u32 best = u32(record.best_genome[pixels[slot]]) & kGenome;
+    const u32 best = u32(record->best_genome[pixels[slot]]) & kGenome;
     best_[slot] = u32(std::popcount(best ^ targets_[slot])) << kBits | best;
     leaders_[slot] = ~u32{0};
     for (const auto& cells : blocks[slot / kPerBlock].cells) {
@@ -239,7 +241,8 @@ size_t PixelGA::step(double* totals, ThreadGroup& group) {
         leader = better_of(leader, cell), worst = cell > worst ? cell : worst;
         distances += cell >> kBits;
       }
-      store(&best_[slot], first ? leader : better_of(load<U32>(&best_[slot]), leader));
+      const U32 best = load<U32>(&best_[slot]);
+      store(&best_[slot], first ? leader : live ? better_of(best, leader) : best);
       store(&leaders_[slot], leader), store(&worst_[slot], worst),
           store(&distances_[slot], distances);
     }
@@ -247,51 +250,77 @@ size_t PixelGA::step(double* totals, ThreadGroup& group) {
     all += sum_of(&distances_[begin], end - begin, 0);
     highest += sum_of(&worst_[begin], end - begin, kBits);
   });
-  const auto pixels = double(left_), perfect = pixels * kBits;
-  totals[0] = double(lowest) - perfect;
-  totals[1] = double(all) / kIndividuals - perfect;
-  totals[2] = double(highest) - perfect;
-  totals[3] = pixels * double(i64(kIndividuals) + generation_++ * i64(plan_.children()));
+  ++generation_;
+  const auto perfect = double((left_ + unrecorded_.pixels) * kBits);
+  totals[0] = double(lowest + unrecorded_.lowest) - perfect;
+  totals[1] = double(all + unrecorded_.all) / kIndividuals - perfect;
+  totals[2] = double(highest + unrecorded_.highest) - perfect;
+  totals[3] = double(left_) * double(spent_by_each()) + double(unrecorded_.spent);
   totals[4] = kNaN;
   retire_finished();
   return left_;
 }
 
+u64 PixelGA::spent_by_each() const {
+  return kIndividuals + u64(generation_ - 1) * plan_.children();
+}
+
 // From the end, so that the pixel that fills a gap has been looked at.
 void PixelGA::retire_finished() {
   const int too_far = (close_enough_ + 1) * (1 << kBits);
-  for (size_t first = round_up(left_, kPerVector); first > 0;) {
-    first -= kPerVector;
-    if (!any((U64)(load<I32>(&best_[first]) < too_far))) continue;
-    for (size_t slot = std::min(left_, first + kPerVector); slot-- > first;) {
-      if (int(best_[slot]) >= too_far) continue;
-      record_slot(slot);
-      const size_t last = --left_;
-      for (size_t i = 0; i < kIndividuals; ++i) {
-        std::swap(blocks_[slot / kPerBlock].cells[i][slot % kPerBlock],
-                  blocks_[last / kPerBlock].cells[i][last % kPerBlock]);
-      }
-      std::swap(pixels_[slot], pixels_[last]);
-      for (auto* by_slot : {&keys_, &targets_, &best_, &leaders_, &worst_, &distances_})
-        (*by_slot)[slot] = (*by_slot)[last];
-    }
+  constexpr size_t kAtOnce = 64;
+  for (size_t end = left_, first; end > 0; end = first) {
+    first = (end - 1) / kAtOnce * kAtOnce;
+    u64 finished = 0;
+    for (size_t slot = first; slot < end; slot += kPerVector)
+      finished |= u64{bits_of(load<I32>(&best_[slot]) < too_far)} << (slot - first);
+    for (finished &= low_bits(end - first); finished; finished ^= std::bit_floor(finished))
+      retire(first + size_t(std::bit_width(finished)) - 1);
   }
 }
 
+void PixelGA::retire(size_t slot) {
+  const size_t last = --left_;
+  u32* const gap = blocks_[slot / kPerBlock].cells[0] + slot % kPerBlock;
+  u32* const filler = blocks_[last / kPerBlock].cells[0] + last % kPerBlock;
+  if (record_) {
+    record_slot(slot);
+    for (size_t i = 0; i < kIndividuals; ++i) std::swap(gap[kPerBlock * i], filler[kPerBlock * i]);
+  } else {
+    ++unrecorded_.pixels, unrecorded_.spent += spent_by_each();
+    unrecorded_.lowest += leaders_[slot] >> kBits, unrecorded_.highest += worst_[slot] >> kBits;
+    unrecorded_.all += distances_[slot];
+    for (size_t i = 0; i < kIndividuals; ++i) gap[kPerBlock * i] = filler[kPerBlock * i];
+  }
+  std::swap(pixels_[slot], pixels_[last]), std::swap(best_[slot], best_[last]);
+  for (auto* by_slot : {&keys_, &targets_, &leaders_, &worst_, &distances_})
+    (*by_slot)[slot] = (*by_slot)[last];
+}
+
+i64 PixelGA::paint(u8* colours) const {
+  const std::span<const u32> pixels = pixels_, best = best_;
+  for (size_t slot = 0; slot < pixels.size(); ++slot) {
+    if (pixels[slot] < pixels.size())
+      std::memcpy(colours + 3 * size_t{pixels[slot]}, &best[slot], 3);
+  }
+  return i64(sum_of(best.data(), size(), kBits)) - i64(size() * kBits);
+}
+
 void PixelGA::update_record() const {
-  for (size_t slot = 0; slot < left_; ++slot) record_slot(slot);
+  for (size_t slot = 0; record_ && slot < left_; ++slot) record_slot(slot);
 }
 
 void PixelGA::record_slot(size_t slot) const {
+  const Record& record = *record_;
   const size_t run = pixels_[slot];
-  if (generation_ == recorded_ || run >= record_.runs) return;
+  if (generation_ == recorded_ || run >= record.runs) return;
   const auto score = [](u32 cell) { return -double(int(kBits - (cell >> kBits))); };
-  const i64 spent = i64(kIndividuals) + (generation_ - 1) * i64(plan_.children());
-  record_.best_genome[run] = best_[slot] & kGenome;
-  record_.best_score[run] = score(best_[slot]);
-  record_.generation[run] = generation_;
-  record_.evaluations[run] = spent;
-  double* const summary = record_.summary + run * record_.summary_size();
+  const i64 spent = i64(spent_by_each());
+  record.best_genome[run] = best_[slot] & kGenome;
+  record.best_score[run] = score(best_[slot]);
+  record.generation[run] = generation_;
+  record.evaluations[run] = spent;
+  double* const summary = record.summary + run * record.summary_size();
   summary[0] = score(leaders_[slot]);
   summary[1] = double(int(distances_[slot])) / kIndividuals - kBits;
   summary[2] = score(worst_[slot]);

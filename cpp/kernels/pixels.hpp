@@ -6,6 +6,9 @@
 // Crossover masks and flips are drawn for each pixel by itself.
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "kernels/generation.hpp"
 #include "kernels/record.hpp"
 
@@ -24,28 +27,45 @@ class PixelGA {
 
   // Slot i of the blocks holds the pixel `pixels[i]`, which is that run of the record. Pixels stop
   // once they are within `close_enough` bits of their targets; they then move to the last slots.
-  PixelGA(const Plan& plan, Block* blocks, u32* pixels, const Record& record, const u32* targets,
-          u64 key, u64 first_pixel, int close_enough);
+  // Without a record the search begins afresh, and a pixel that stops keeps only its best.
+  PixelGA(const Plan& plan, Block* blocks, std::span<u32> pixels,
+          const std::optional<Record>& record, const u32* targets, u64 key, u64 first_pixel,
+          int close_enough);
 
   // Makes a generation, writes the sum of the pixels' summaries, and returns the pixels left.
+  // The sum counts those that have stopped only if there is no record to keep their summaries.
   size_t step(double* totals, ThreadGroup& group);
 
   // Brings the record up to date for the pixels that are left.
   void update_record() const;
 
+  // Writes each pixel's best genome as three bytes, and returns the sum of their scores.
+  i64 paint(u8* colours) const;
+
+  size_t size() const { return pixels_.size(); }
+
  private:
+  // Of some pixels' last generations: their leaders', all their cells' and their worst cells'
+  // distances, and their evaluations.
+  struct Sums {
+    u64 pixels, lowest, all, highest, spent;
+  };
+
+  u64 spent_by_each() const;
   void record_slot(size_t slot) const;
   void retire_finished();
+  void retire(size_t slot);
 
   const Plan& plan_;
   Block* const blocks_;
-  u32* const pixels_;
-  const Record record_;
+  const std::span<u32> pixels_;
+  const std::optional<Record> record_;
   const u64 key_;
   const int close_enough_;
   // By slot: the pixel's random key, its target, its best cell ever, its leader, its worst cell,
   // and the sum of its cells' distances.
   std::vector<u32> keys_, targets_, best_, leaders_, worst_, distances_;
+  Sums unrecorded_{};
   size_t left_;
   i64 generation_ = 0, recorded_ = 0;
 };

@@ -121,6 +121,16 @@ GAMETE_INLINE unsigned bits_of(Mask mask) {
 #endif
 }
 
+GAMETE_INLINE unsigned bits_of(I32 mask) {
+#if defined(__AVX512F__)
+  return _mm512_movepi32_mask((__m512i)mask);
+#elif defined(__AVX2__)
+  return unsigned(_mm256_movemask_ps((__m256)mask));
+#else
+  return unsigned((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
+#endif
+}
+
 GAMETE_INLINE bool any(U64 value) {
 #if defined(__AVX512F__)
   return _mm512_test_epi64_mask((__m512i)value, (__m512i)value) != 0;

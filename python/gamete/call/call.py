@@ -148,6 +148,11 @@ class Call:
             raise failure
         return result
 
+    def deadline(self, share: float) -> float:
+        """When this share of the call's time is over."""
+        seconds = self.setup.options["seconds"]
+        return math.inf if seconds is None else self._began + seconds * share
+
     def finish(
         self,
         search: Search,
@@ -157,10 +162,7 @@ class Call:
     ) -> Outcome:
         """Runs a search to its end, within this `share` of the call's time, and checks its answer.
         If it raises, the error has a `.result`."""
-        options = self.setup.options
-        deadline = (
-            math.inf if options["seconds"] is None else self._began + options["seconds"] * share
-        )
+        options, deadline = self.setup.options, self.deadline(share)
         evaluate = self._evaluator(search, deadline)
         try:
             if self.saved:

@@ -4,6 +4,7 @@ A cell is a genome under its distance from the target. All pixels' tournaments h
 entrants; crossover masks and flips are drawn for each pixel by itself.
 """
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,16 @@ def _first_best(cells: np.ndarray) -> np.ndarray:
     return best
 
 
+def _blank_record(pixels: int) -> SimpleNamespace:
+    return SimpleNamespace(
+        best_genome=np.zeros((pixels, 1), np.uint64),
+        best_score=np.full(pixels, np.nan),
+        summary=np.zeros((pixels, 4)),
+        generation=np.zeros(pixels, np.int64),
+        evaluations=np.zeros(pixels, np.int64),
+    )
+
+
 class PixelGA:
     def __init__(
         self,
@@ -50,6 +61,7 @@ class PixelGA:
         close_enough: int,
     ) -> None:
         self._plan, self._cells, self._pixels = plan, state["cells"], state["pixels"]
+        self._sums_stopped, record = record is None, record or _blank_record(len(targets))
         self._record, self._key, self._enough = record, key, close_enough - _BITS
         self._targets = targets[self._pixels]
         self._keys = subkeys(key, first_pixel + self._pixels.astype(np.int64)).astype(np.uint32)
@@ -89,8 +101,13 @@ class PixelGA:
         record.best_score[runs[better]] = summary[better, 0]
         self._generation += 1
         record.generation[runs], record.evaluations[runs] = self._generation, spent
-        record.summary[runs, :4], totals[:] = summary, [*summary.sum(axis=0), np.nan]
+        record.summary[runs, :4] = summary
+        totals[:] = [*(record.summary if self._sums_stopped else summary).sum(axis=0), np.nan]
         return int(np.count_nonzero(record.best_score[runs] > self._enough))
+
+    def paint(self, colours: np.ndarray, /) -> int:
+        colours[:] = self._record.best_genome.view(np.uint8)[:, :3]
+        return int(self._record.best_score.sum())
 
     def update_record(self) -> None:
         """Each step has written it."""

@@ -16,6 +16,11 @@ from gamete.support.machine import require_memory
 _SUMS = ("scores", "violations", "evaluations", "failures")
 
 
+def _ranked(reasons: Any) -> Any:
+    """Where pixels end differently, any other reason comes before the target."""
+    return (reasons + 1) * (reasons != int(Reason.TARGET))
+
+
 class Canvas:
     """A picture for each of the call's runs. Tiles may come in any order, from any thread."""
 
@@ -23,7 +28,7 @@ class Canvas:
         self._setup, self._shape, self._pixels = setup, shape, shape[0] * shape[1]
         pictures = setup.runs or 1
         require_memory(3 * pictures * self._pixels, f"{pictures:,} pictures")
-        self._colours = np.zeros((pictures * self._pixels, 3), np.uint8)
+        self.colours = np.zeros((pictures * self._pixels, 3), np.uint8)
         # By picture: its pixels so far and their `_SUMS`; the last generation, reason, verdict.
         self._sums, self._latest = (
             np.zeros((pictures, 1 + len(_SUMS))),
@@ -35,7 +40,7 @@ class Canvas:
     def paint(self, first: int, outcome: Outcome) -> None:
         count, stored = len(outcome.scores), outcome.genomes.view(np.uint8)
         for channel in range(3):  # Long columns copy faster than short rows.
-            self._colours[first : first + count, channel] = stored[:, channel]
+            self.colours[first : first + count, channel] = stored[:, channel]
         pictures = np.arange(first // self._pixels, (first + count - 1) // self._pixels + 1)
         starts = np.maximum(pictures * self._pixels - first, 0)
         sums = [
@@ -45,16 +50,31 @@ class Canvas:
         verdicts = verdicts_of(
             outcome.scores, outcome.violations, outcome.evaluations, self._setup.target
         )
-        # Where pixels end differently, any other reason comes before the target.
-        reasons = (outcome.reasons + 1) * (outcome.reasons != int(Reason.TARGET))
         latest = [
             np.maximum.reduceat(values, starts)
-            for values in (outcome.generations, reasons, verdicts)
+            for values in (outcome.generations, _ranked(outcome.reasons), verdicts)
         ]
+        self._count(first, pictures, sums, latest, outcome.history)
+
+    def count_tile(
+        self, runs: range, score: int, history: np.ndarray, reason: Reason, missed: bool
+    ) -> None:
+        """For pixels of one picture whose `colours` have been written, from their sums."""
+        sums = [len(runs), score, 0, history[-1, 3], 0]
+        latest = [len(history), _ranked(int(reason)), int(missed)]
+        self._count(runs.start, runs.start // self._pixels, sums, latest, history)
+
+    def _count(
+        self, first: int, pictures: Any, sums: list[Any], latest: list[Any], history: np.ndarray
+    ) -> None:
         with self._lock:
             self._sums[pictures] += np.transpose(sums)
             self._latest[pictures] = np.maximum(self._latest[pictures], np.transpose(latest))
-            self._histories[first] = outcome.history
+            self._histories[first] = history
+
+    @property
+    def begun(self) -> bool:
+        return bool(self._histories)
 
     def mean_score(self) -> float:
         return float(-self._sums[:, 1].sum() / self._sums[:, 0].sum())
@@ -62,8 +82,8 @@ class Canvas:
     def result_with(self, first: int, outcome: Outcome) -> Result:
         """The result if this tile were added."""
         other = copy.copy(self)
-        other._colours, other._sums, other._latest = (
-            self._colours.copy(),
+        other.colours, other._sums, other._latest = (
+            self.colours.copy(),
             self._sums.copy(),
             self._latest.copy(),
         )
@@ -78,7 +98,7 @@ class Canvas:
         reasons = np.where(reasons == 0, int(Reason.TARGET), reasons - 1)
         reasons[painted < self._pixels] = Reason.INTERRUPTED
         fields: list[Any] = [
-            self._colours.reshape(-1, *self._shape),
+            self.colours.reshape(-1, *self._shape),
             -scores / self._pixels,
             evaluations.astype(np.int64),
             np.maximum(generations - 1, 0),

@@ -17,11 +17,12 @@ from gamete.loop import Search
 from gamete.operators.crossover import OnePoint, Uniform
 from gamete.operators.mutation import BitFlip
 from gamete.operators.selection import Roulette, Tournament
-from gamete.options import Options
+from gamete.options import Options, uses_workers
 from gamete.problem import BuiltInProblem
 from gamete.problems.hamming import fingerprint
 from gamete.problems.image.canvas import Canvas
 from gamete.problems.image.fused import INDIVIDUALS, PIXEL_BITS, FusedSearch, fused_phase
+from gamete.problems.image.tile import search_tile
 from gamete.result import Result
 from gamete.spaces import Bits
 from gamete.support.checks import numeric_array, one_of, whole
@@ -33,7 +34,7 @@ FUSED_TILE = 2**15
 _BYTES_PER_PIXEL = 350
 
 
-def _each(work: Callable[[int], None], items: range, threads: int) -> Iterator[int]:
+def _each(work: Callable[[range], None], items: list[range], threads: int) -> Iterator[range]:
     """Does the work on each item, and yields the items in order as they are done."""
     if threads == 1:
         for item in items:
@@ -44,6 +45,15 @@ def _each(work: Callable[[int], None], items: range, threads: int) -> Iterator[i
         # On an error, closing this cancels the tiles that have not begun.
         for item, _ in zip(items, executor.map(work, items)):
             yield item
+
+
+def _tiles(total: int, size: int, span: int) -> list[range]:
+    """Ranges of at most `size`, none of which crosses a multiple of `span`."""
+    return [
+        range(first, min(first + size, start + span))
+        for start in range(0, total, span)
+        for first in range(start, start + span, size)
+    ]
 
 
 class ImageCopy(BuiltInProblem):
@@ -90,8 +100,10 @@ class ImageCopy(BuiltInProblem):
     def _targets(self, runs: range) -> np.ndarray:
         # Overlapping words, one from each pixel on, are far quicker to take than rows of 3 bytes.
         words = np.ndarray(self._pixels, "<u4", self._bytes, strides=3)
-        within = runs.stop <= self._pixels
-        taken = words[runs.start : runs.stop] if within else words[np.array(runs) % self._pixels]
+        first = runs.start % self._pixels
+        taken = words[first : first + len(runs)]
+        if len(taken) < len(runs):
+            taken = words[np.arange(runs.start, runs.stop) % self._pixels]
         targets: np.ndarray = taken & 2**PIXEL_BITS - 1
         return targets
 
@@ -152,25 +164,29 @@ class ImageCopy(BuiltInProblem):
         if threads > 1:
             setup = setup.changed(backend=backends.load(setup.where[0], 1))
 
-        def copy_tile(first: int) -> None:
-            runs = range(first, min(first + size, total))
+        # A picture in several tiles is neither saved nor watched, so no pixel needs a record.
+        sums_suffice = bool(phase) and size < self._pixels and not uses_workers(setup.options)
+
+        def copy_tile(runs: range) -> None:
+            first, share = runs.start, runs.stop / total
+            if phase and sums_suffice:
+                search_tile(setup, runs, phase, self._targets(runs), call.deadline(share), canvas)
+                return
             search = (
                 FusedSearch(setup, runs, phase, self._targets(runs))
                 if phase
                 else Search(setup, runs, False)
             )
             report = functools.partial(canvas.result_with, first)
-            canvas.paint(
-                first,
-                call.finish(search, report, bar if size >= total else None, runs.stop / total),
-            )
+            canvas.paint(first, call.finish(search, report, bar if size >= total else None, share))
 
+        tiles = _tiles(total, size, self._pixels if sums_suffice else total)
         try:
-            for done in _each(copy_tile, range(0, total, size), threads):
+            for done in _each(copy_tile, tiles, threads):
                 if bar and size < total:
-                    bar.show(min(done + size, total), canvas.mean_score())
+                    bar.show(done.stop, canvas.mean_score())
         except BaseException as error:
-            if threads > 1:
-                vars(error)["result"] = canvas.result()
+            if threads > 1 or sums_suffice:
+                vars(error)["result"] = canvas.result() if canvas.begun else None
             raise
         return call.checked(canvas.result())

@@ -7,6 +7,7 @@ import numpy as np
 from gamete.algorithms.base import Algorithm, Optimizer, Task
 from gamete.algorithms.ga import GA
 from gamete.algorithms.ga.phase import Phase
+from gamete.backends.ga_arrays import Plan
 from gamete.batches import Batch, Population, Scores, places_in_runs
 from gamete.evaluation.kernel import Evaluate
 from gamete.loop import Search
@@ -16,7 +17,7 @@ from gamete.operators.selection import Roulette, Tournament
 from gamete.operators.survival import Generational
 from gamete.options import Setup
 from gamete.record import Record
-from gamete.stopping import NEVER, Reason
+from gamete.stopping import NEVER, Reason, Rules
 from gamete.support.interrupts import Uninterrupted
 lazy from gamete.backends.protocol import PixelGA
 
@@ -52,6 +53,42 @@ def fused_phase(setup: Setup) -> Phase | None:
     return phase if suits else None
 
 
+def empty_lanes(pixels: int) -> dict[str, np.ndarray]:
+    blocks = -(-pixels // _PIXELS_PER_BLOCK)
+    cells = np.zeros(blocks * INDIVIDUALS * _PIXELS_PER_BLOCK + 16, np.uint32)
+    cells = cells[-cells.ctypes.data % 64 // 4 :][: len(cells) - 16]  # On a cache line.
+    return {
+        "cells": cells.reshape(blocks, INDIVIDUALS, _PIXELS_PER_BLOCK),
+        "pixels": np.arange(pixels, dtype=np.uint32),
+    }
+
+
+def start_kernel(
+    task: Task,
+    plan: Plan,
+    lanes: dict[str, np.ndarray],
+    record: Record | None,
+    targets: np.ndarray,
+    rules: Rules,
+) -> PixelGA:
+    close_enough = (
+        -1
+        if math.isnan(rules.target)
+        else math.floor(max(-1, min(PIXEL_BITS + rules.target, PIXEL_BITS)))
+    )
+    return task.backend.pixel_ga(
+        plan, lanes, record, targets, task.key, task.first_run, close_enough
+    )
+
+
+def last_generation(plan: Plan, rules: Rules) -> tuple[int, Reason]:
+    """All pixels spend alike, so a budget is a number of generations."""
+    return min(
+        (rules.generations, Reason.GENERATIONS),
+        ((rules.evaluations - plan.population) // plan.children, Reason.EVALUATIONS),
+    )
+
+
 class _Lanes(Optimizer):
     """The populations as the kernel keeps them. A cell is a genome under its distance from the
     target, and `pixels` says which run each slot of the blocks holds."""
@@ -59,14 +96,7 @@ class _Lanes(Optimizer):
     design, part_names = "pixels 1", ("GA",)
 
     def __init__(self, task: Task) -> None:
-        blocks = -(-task.runs // _PIXELS_PER_BLOCK)
-        cells = np.zeros(blocks * INDIVIDUALS * _PIXELS_PER_BLOCK + 16, np.uint32)
-        cells = cells[-cells.ctypes.data % 64 // 4 :][: len(cells) - 16]  # On a cache line.
-        self.task, self.inner = task, {}
-        self.state = {
-            "cells": cells.reshape(blocks, INDIVIDUALS, _PIXELS_PER_BLOCK),
-            "pixels": np.arange(task.runs, dtype=np.uint32),
-        }
+        self.task, self.inner, self.state = task, {}, empty_lanes(task.runs)
 
     def _slots(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         blocks, lanes = np.divmod(self.state["pixels"].argsort()[runs], _PIXELS_PER_BLOCK)
@@ -99,25 +129,8 @@ class FusedSearch(Search):
 
     def run(self, evaluate: Evaluate) -> None:
         task, record, rules, plan = self.task, self.record, self.stopper.rules, self._plan
-        close_enough = (
-            -1
-            if math.isnan(rules.target)
-            else math.floor(max(-1, min(PIXEL_BITS + rules.target, PIXEL_BITS)))
-        )
-        kernel = task.backend.pixel_ga(
-            plan,
-            self.optimizer.state,
-            record,
-            self._targets,
-            task.key,
-            task.first_run,
-            close_enough,
-        )
-        # All pixels spend alike, so a budget is a number of generations.
-        last, reason = min(
-            (rules.generations, Reason.GENERATIONS),
-            ((rules.evaluations - plan.population) // plan.children, Reason.EVALUATIONS),
-        )
+        kernel = start_kernel(task, plan, self.optimizer.state, record, self._targets, rules)
+        last, reason = last_generation(plan, rules)
         generation = int(record.generation.max())
         left = (
             task.runs if not generation else np.count_nonzero(~(record.best_score <= rules.target))
