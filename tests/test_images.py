@@ -29,6 +29,8 @@ ALGORITHMS = [
     gm.GA(16, gm.Tournament(2), gm.OnePoint(0.7), gm.BitFlip(per_child=1, children=0.5), 0),
     gm.GA(16, gm.Tournament(5), gm.TwoPoint(), gm.BitFlip(per_child=1), 1),
     gm.GA(16, gm.Tournament(3), gm.Uniform(), gm.BitFlip(), 1),
+    gm.GA(16, gm.Tournament(6), gm.Uniform(0), gm.BitFlip(0.12), 0),
+    gm.GA(16, gm.Tournament(16), gm.OnePoint(1), gm.BitFlip(0), 1),
     gm.GA(16, gm.Roulette(), gm.Uniform(), gm.BitFlip(0.3), 0),
     gm.GA(16, gm.Tournament(3), gm.Uniform(), gm.BitSwap(), 1),
     gm.GA(10, elites=2),
@@ -49,6 +51,27 @@ def test_the_fused_kernel_gives_the_twins_search(isa, preset, algorithm, rule):
     assert (native.nfev, native.nit, native.message) == (twin.nfev, twin.nit, twin.message)
     for name, column in twin.history.items():
         np.testing.assert_allclose(native.history[name], column)
+
+
+@pytest.mark.parametrize("algorithm", [None, ALGORITHMS[0], *ALGORITHMS[2:5]])
+def test_the_fused_kernel_climbs_as_the_general_loop_does(monkeypatch, algorithm):
+    def mean_scores(seeds):
+        options = {"algorithm": algorithm, "generations": 8, "target": None}
+        results = [gm.solve(ImageCopy(PICTURE), seed=seed, **options) for seed in range(seeds)]
+        return np.mean([result.history["mean"] for result in results], axis=0)
+
+    # Its pixels share their tournaments' entrants, so they average out less.
+    fused = mean_scores(100)
+    monkeypatch.setattr("gamete.problems.image.copying.fused_phase", lambda _: None)
+    np.testing.assert_allclose(fused, mean_scores(10), atol=0.1)
+
+
+def test_pixels_of_one_colour_draw_apart():
+    picture = np.zeros((100, 100, 3), np.uint8)
+    colours = gm.solve(ImageCopy(picture), seed=0, generations=2).x.reshape(-1, 3)
+    assert len(np.unique(colours, axis=0)) > 9000
+    bits = np.unpackbits(colours, axis=1)
+    assert abs(np.corrcoef(bits[1:].ravel(), bits[:-1].ravel())[0, 1]) < 0.01
 
 
 def test_tiles_threads_and_watching_change_nothing(monkeypatch, backend):

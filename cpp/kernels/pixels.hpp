@@ -2,7 +2,7 @@
 // match the pixel's.
 //
 // A pixel takes one 32-bit lane, so a vector holds the same individual of several pixels. All
-// pixels' tournaments have the same entrants, which makes selection a comparison and a blend.
+// pixels' tournaments have the same entrants, which makes selection a few minimums.
 // Crossover masks and flips are drawn for each pixel by itself.
 #pragma once
 
@@ -14,11 +14,16 @@
 
 namespace gamete {
 
+namespace pixels {
+class Breeder;
+}
+
 class PixelGA {
  public:
   static constexpr size_t kIndividuals = 16, kBits = 24, kPixelsPerBlock = 16;
 
-  // A cell is a genome in the low 24 bits, under its distance from the target.
+  // A cell is a genome in the low 24 bits, two spare bits, and its distance from the target.
+  static constexpr size_t kDistanceAt = 26;
   struct Block {
     u32 cells[kIndividuals][kPixelsPerBlock];
   };
@@ -51,6 +56,8 @@ class PixelGA {
     u64 pixels, lowest, all, highest, spent;
   };
 
+  // Scores the breeder's children, which become the populations of `count` slots.
+  void settle(const pixels::Breeder& breeder, size_t first, size_t count);
   u64 spent_by_each() const;
   void record_slot(size_t slot) const;
   void retire_finished();

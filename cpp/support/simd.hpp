@@ -1,5 +1,5 @@
 // Vectors of the native width, on the compiler's vector extensions.
-// Every intrinsic is here or in simd_rows.hpp.
+// Every intrinsic is here or in another simd_*.hpp.
 #pragma once
 
 #include <algorithm>
@@ -118,16 +118,6 @@ GAMETE_INLINE unsigned bits_of(Mask mask) {
   return unsigned(_mm256_movemask_pd((__m256d)mask));
 #else
   return unsigned((mask[0] & 1) | (mask[1] & 2));
-#endif
-}
-
-GAMETE_INLINE unsigned bits_of(I32 mask) {
-#if defined(__AVX512F__)
-  return _mm512_movepi32_mask((__m512i)mask);
-#elif defined(__AVX2__)
-  return unsigned(_mm256_movemask_ps((__m256)mask));
-#else
-  return unsigned((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
 #endif
 }
 

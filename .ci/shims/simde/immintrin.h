@@ -57,6 +57,14 @@ inline __m512i gather_32(__m512i others, __mmask16 lanes, __m512i indices, const
   return others;
 }
 
+inline __m512i multiply_high_16(__m512i a, __m512i b) {
+  using Lanes = std::uint16_t __attribute__((vector_size(64)));
+  Lanes high{};
+  for (int lane = 0; lane < 32; ++lane)
+    high[lane] = std::uint16_t(std::uint32_t{((Lanes)a)[lane]} * ((Lanes)b)[lane] >> 16);
+  return (__m512i)high;
+}
+
 inline std::uint32_t keep_low_bits(std::uint32_t word, std::uint8_t count) {
   return count < 32 ? word & ((1u << count) - 1) : word;
 }
@@ -71,4 +79,5 @@ inline std::uint32_t keep_low_bits(std::uint32_t word, std::uint8_t count) {
 #define _mm512_mask_storeu_epi64 shims::store<8>
 #define _mm512_maskz_loadu_epi8(lanes, from) shims::load<1>(__m512i{}, lanes, from)
 #define _mm512_maskz_loadu_epi32(lanes, from) shims::load<4>(__m512i{}, lanes, from)
+#define _mm512_mulhi_epu16 shims::multiply_high_16
 #define _mm512_mask_testn_epi32_mask(lanes, a, b) ((lanes) & ~_mm512_test_epi32_mask(a, b))

@@ -14,20 +14,19 @@ from gamete.backends.keys import subkey, subkeys
 from gamete.backends.numpy.mutation import hit_thresholds
 from gamete.backends.numpy.random import Purpose, draws
 
-_BITS, _INDIVIDUALS, _HITS_PER_DRAW = 24, 16, 4
+_BITS, _INDIVIDUALS, _DISTANCE_AT = 24, 16, 26
 _GENOME = np.uint32(2**_BITS - 1)
 
 
 def _happens(words: np.ndarray, share: float) -> np.ndarray:
-    chosen: np.ndarray = words >> 8 < int(share * 2**24)
+    chosen: np.ndarray = words > 2**32 - 1 - int(share * 2**32)
     return chosen
 
 
-def _next_place(rest: np.ndarray) -> np.ndarray:
-    """A bit's mask, from the low 27 bits. What is left there serves for the next."""
-    rest &= 2**27 - 1
-    rest *= _BITS
-    masks: np.ndarray = np.uint32(1) << (rest >> 27)
+def _two_bits(words: np.ndarray) -> np.ndarray:
+    """The masks of a bit from each half of a word, along a new second axis."""
+    halves = np.stack([words & 0xFFFF, words >> 16], axis=1)
+    masks: np.ndarray = np.uint32(1) << (halves * _BITS >> 16)
     return masks
 
 
@@ -68,11 +67,11 @@ class PixelGA:
         self._generation = int(record.generation.max())
 
     def _words(self, purpose: Purpose, count: int, first: int = 0) -> np.ndarray:
-        """Random words of shape (count, pixels)."""
-        streams = draws(self._shared, purpose, count, first)[0].astype(np.uint32)
-        x = (self._keys[self._live] ^ streams[:, None]) * np.uint32(0x7FEB352D)
-        x = (x ^ x >> 15) * np.uint32(0x846CA68B)
-        words: np.ndarray = x ^ x >> 16
+        """Random words of shape (count, pixels). The fresh offset makes one pixel's uniform and
+        independent, and the fresh factor sets the pixels' higher bits apart."""
+        streams = draws(self._shared, purpose, count, first)[0][:, None]
+        factors, offsets = streams.astype(np.uint32), (streams >> 32).astype(np.uint32)
+        words: np.ndarray = self._keys[self._live] * factors + offsets
         return words
 
     def step(self, totals: np.ndarray, /) -> int:
@@ -86,10 +85,10 @@ class PixelGA:
             if plan.elites:
                 children[-1] = _first_best(cells)
         else:
-            children = self._words(Purpose.SAMPLE, _INDIVIDUALS)
+            children = self._words(Purpose.SAMPLE, _INDIVIDUALS) >> 8
         children &= _GENOME
         distances = np.bitwise_count(children ^ self._targets[self._live])
-        cells = distances.astype(np.uint32) << _BITS | children
+        cells = distances.astype(np.uint32) << _DISTANCE_AT | children
         self._cells[blocks, :, lanes] = cells.T
 
         runs, leaders = self._pixels[self._live], _first_best(cells)
@@ -119,16 +118,16 @@ class PixelGA:
             return _first_best(
                 cells[words >> 4 * np.arange(selection.size, dtype=np.uint64)[:, None] & 15]
             )
-        scores = _BITS - (cells >> _BITS)
+        scores = _BITS - (cells >> _DISTANCE_AT)
         ends = np.where(scores.any(axis=0), scores, 1).cumsum(axis=0, dtype=np.uint32)
         pointers = (self._words(Purpose.SELECT, _INDIVIDUALS) >> 9) * ends[-1] >> 23
         return np.take_along_axis(cells, (pointers[:, None] >= ends).sum(axis=1), axis=0)
 
     def _crossed(self, parents: np.ndarray) -> np.ndarray:
         crossover, pairs = self._plan.recipes[0].crossover, _INDIVIDUALS // 2
-        exchanged = self._words(Purpose.CROSS, pairs)
+        exchanged = self._words(Purpose.CROSS, pairs) >> 8
         if crossover.kind == "one_point":
-            exchanged = ~np.uint32(0) << 1 + ((exchanged >> 8) * (_BITS - 1) >> 24)
+            exchanged = ~np.uint32(0) << 1 + (exchanged * (_BITS - 1) >> _BITS)
         if crossover.rate < 1:
             exchanged *= _happens(self._words(Purpose.WHETHER_TO_CROSS, pairs), crossover.rate)
         children: np.ndarray = parents ^ (exchanged & (parents[::2] ^ parents[1::2])).repeat(
@@ -139,20 +138,19 @@ class PixelGA:
     def _mutated(self, children: np.ndarray) -> np.ndarray:
         mutation = self._plan.recipes[0].mutation
         if mutation.per_child:
-            rest = self._words(Purpose.MUTATE, _INDIVIDUALS // 2)
-            flips = np.stack([_next_place(rest), _next_place(rest)], axis=1).reshape(children.shape)
+            flips = _two_bits(self._words(Purpose.MUTATE, _INDIVIDUALS // 2)).reshape(
+                children.shape
+            )
             if mutation.children < 1:
                 flips *= _happens(self._words(Purpose.SITES, _INDIVIDUALS), mutation.children)
             children ^= flips
             return children
-        luck = self._words(Purpose.SITES, _INDIVIDUALS) >> 1
+        luck = self._words(Purpose.SITES, _INDIVIDUALS)
         rate = 1 / _BITS if mutation.rate is None else mutation.rate
         for hit, threshold in enumerate(hit_thresholds(rate, _BITS)):
-            if not (has := luck > (threshold - 1) >> 1).any():
+            if not (has := luck > threshold - 1).any():
                 break
-            if hit % _HITS_PER_DRAW == 0:
-                rest = self._words(
-                    Purpose.MUTATE, _INDIVIDUALS, hit // _HITS_PER_DRAW * _INDIVIDUALS
-                )
-            children ^= _next_place(rest) * has
+            if hit % 2 == 0:
+                bits = _two_bits(self._words(Purpose.MUTATE, _INDIVIDUALS, hit // 2 * _INDIVIDUALS))
+            children ^= bits[:, hit % 2] * has
         return children

@@ -22,7 +22,7 @@ from gamete.support.interrupts import Uninterrupted
 lazy from gamete.backends.protocol import PixelGA
 
 PIXEL_BITS, INDIVIDUALS = 24, 16
-_GENOME, _PIXELS_PER_BLOCK = 2**PIXEL_BITS - 1, 16
+_GENOME, _DISTANCE_AT, _PIXELS_PER_BLOCK = 2**PIXEL_BITS - 1, 26, 16
 
 
 def fused_phase(setup: Setup) -> Phase | None:
@@ -93,7 +93,7 @@ class _Lanes(Optimizer):
     """The populations as the kernel keeps them. A cell is a genome under its distance from the
     target, and `pixels` says which run each slot of the blocks holds."""
 
-    design, part_names = "pixels 1", ("GA",)
+    design, part_names = "pixels 2", ("GA",)
 
     def __init__(self, task: Task) -> None:
         self.task, self.inner, self.state = task, {}, empty_lanes(task.runs)
@@ -105,13 +105,13 @@ class _Lanes(Optimizer):
     def population(self, runs: np.ndarray) -> Population:
         blocks, lanes = self._slots(runs)
         cells = self.state["cells"][blocks, :, lanes][..., None]
-        scores = (cells >> PIXEL_BITS) - float(PIXEL_BITS)
+        scores = (cells >> _DISTANCE_AT) - float(PIXEL_BITS)
         return Population((cells & _GENOME).astype(np.uint64), scores, np.zeros(cells.shape[:2]))
 
     def adopt(self, batch: Batch, scores: Scores) -> None:
         places = places_in_runs(batch.runs)
         (blocks, lanes), kept = self._slots(batch.runs), places < INDIVIDUALS
-        cells = (scores.values + PIXEL_BITS).astype(np.uint64) << PIXEL_BITS | batch.stored[:, 0]
+        cells = (scores.values + PIXEL_BITS).astype(np.uint64) << _DISTANCE_AT | batch.stored[:, 0]
         self.state["cells"][blocks[kept], places[kept], lanes[kept]] = cells[kept]
 
 
