@@ -77,7 +77,18 @@ def spoiled(data, value):
         return SimpleNamespace(**fields | {name: spoiled(data, fields[name])})
     if isinstance(value, str):
         return pick(
-            ["bits", "permutation", "opaque", "sbx", "order", "swap", "pareto", "given_order", ""]
+            [
+                "bits",
+                "permutation",
+                "opaque",
+                "sbx",
+                "order",
+                "swap",
+                "pareto",
+                "coverage",
+                "given_order",
+                "",
+            ]
         )
     return not value if isinstance(value, bool) else pick(NUMBERS)
 
@@ -149,6 +160,11 @@ def test_pareto_kernels(core, count, objectives, data):
     costs = np.random.default_rng(count).random((count, objectives)).round(1)
     drive(data, core.fronts, [costs, np.arange(count) % 3.0, 1])
     drive(data, core.crowding, [costs, np.arange(count) // 4, 1])
+    drive(data, core.first_front, [costs, 1])
+    rays = np.ones((objectives, 8)).cumsum(axis=1)
+    drive(data, core.nearest_rays, [costs, rays, 1])
+    drive(data, core.pick_by_gaps, [costs, np.arange(1), count // 2 + 1, 1])
+    drive(data, core.pick_by_volume, [costs, rays, 1, count // 2 + 1, 1])
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.integers(1, 600), st.booleans(), st.data())
@@ -167,7 +183,7 @@ def test_robby(core, rows, columns, sessions, per_session, data):
 def plans(draw):
     case, survival = (
         draw(cases),
-        draw(st.sampled_from(["generational", "one_to_one", "best", "pareto"])),
+        draw(st.sampled_from(["generational", "one_to_one", "best", "pareto", "coverage"])),
     )
     replaces, size = survival == "generational", draw(st.integers(2, 20))
     recipe = st.builds(
@@ -180,7 +196,7 @@ def plans(draw):
         survival,
         size,
         draw(st.integers(0, size - 1)) if replaces else 0,
-        draw(st.integers(2, 3)) if survival == "pareto" else 1,
+        draw(st.integers(2, 3)) if survival in ("pareto", "coverage") else 1,
         *(draw(st.booleans()) for _ in range(3)),
         not replaces and draw(st.booleans()),
         draw(st.booleans()) or not replaces,

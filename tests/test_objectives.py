@@ -1,5 +1,6 @@
 import tracemalloc
 
+import moocore
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,10 +9,10 @@ from hypothesis.extra.numpy import arrays
 from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 
 import gamete as gm
-from cases import assert_same, vector
+from cases import Recorder, assert_same, vector
 from gamete import kernels
 
-algorithms = pytest.mark.parametrize("algorithm", [gm.NSGA2(20), gm.NSGA3(20)], ids=repr)
+algorithms = pytest.mark.parametrize("algorithm", [None, gm.NSGA2(20), gm.NSGA3(20)], ids=repr)
 AWKWARD = st.sampled_from([0.0, -0.0, 1, 2, 3, 0.5, 1e308, -1e308, np.inf, -np.inf, np.nan])
 
 
@@ -65,14 +66,16 @@ def two_scores(case):
 
 
 @algorithms
-def test_the_result_is_the_distinct_non_dominated_set(case, backend, algorithm):
-    fitness, constraints = two_scores(case), lambda x: vector(x)[-1] % 2 - 0.9
+def test_no_evaluation_dominates_the_result(case, backend, algorithm):
+    fitness, constraints = Recorder(two_scores(case)), lambda x: vector(x)[-1] % 2 - 0.9
     options = {"algorithm": algorithm, "objectives": 2, "seed": 0, "backend": backend}
-    result = gm.minimize(fitness, case.space, constraints=constraints, generations=15, **options)
-    answers, members = case.space.split(result.x), case.space.split(result.population)
-    fronts = peeled(result.scores, list(map(constraints, members)))
-    expected = {tuple(vector(x)) for x, front in zip(members, fronts) if front == 0}
-    assert sorted(tuple(vector(x)) for x in answers) == sorted(expected)
+    result = gm.minimize(fitness, case.space, constraints=constraints, evaluations=330, **options)
+    seen = np.array([s for x, s in zip(fitness.genomes, fitness.scores) if constraints(x) <= 0])
+    front = {tuple(point) for point in moocore.filter_dominated(seen)}
+    answers = case.space.split(result.x)
+    assert len({tuple(vector(x)) for x in answers}) == len(answers)
+    assert set(map(tuple, result.fun)) <= front
+    assert len(np.unique(result.fun, axis=0)) == min(len(front), 20 if algorithm else 100)
     assert result.fun.tolist() == [list(fitness(x)) for x in answers]
     assert all(map(case.holds, answers))
     assert result.success
@@ -93,10 +96,14 @@ def test_runs_and_checkpoints(case, algorithm, tmp_path):
 
 @pytest.mark.parametrize("algorithm", [None, gm.NSGA2(7), gm.NSGA2(150), gm.NSGA3(20)], ids=repr)
 @pytest.mark.parametrize("objectives", [2, 3])
-@pytest.mark.parametrize("noisy", [False, True])
-def test_builds_agree(isa, algorithm, objectives, noisy):
+@pytest.mark.parametrize("kind", ["plain", "noisy", "constrained"])
+def test_builds_agree(isa, algorithm, objectives, kind):
     weights = np.random.default_rng(0).integers(-5, 5, size=(30, objectives))
-    options = {"algorithm": algorithm, "objectives": objectives, "noisy": noisy, "vectorized": True}
+    options = {"algorithm": algorithm, "objectives": objectives, "vectorized": True}
+    options |= {
+        "noisy": kind == "noisy",
+        "constraints": (lambda x: x.sum(axis=1) - 12) if kind == "constrained" else None,
+    }
     native, twin = (
         gm.minimize(
             lambda x: x @ weights, gm.Bits(30), seed=0, generations=25, backend=backend, **options

@@ -163,11 +163,14 @@ Plan read_plan(const py::handle& source) {
         read_recipe(attribute(recipe, "crossover"), attribute(recipe, "mutation"), plan.layout));
   }
   require(!plan.recipes.empty(), "a plan needs a recipe");
-  plan.survival = named<Survival>(attribute(source, "survival"),
-                                  {"generational", "one_to_one", "best", "pareto", "given_order"});
+  plan.survival =
+      named<Survival>(attribute(source, "survival"),
+                      {"generational", "one_to_one", "best", "pareto", "coverage", "given_order"});
   plan.population = count(source, "population", 2, kMaxPopulation);
   plan.elites = count(source, "elites", 0, plan.generational() ? plan.population - 1 : 0);
   plan.objectives = count(source, "objectives", 1, 1 << 16);
+  require(plan.survival != Survival::coverage || plan.objectives > 1, "coverage needs objectives");
+  require(plan.siblings() || plan.objectives == 1, "one-to-one survival needs a single objective");
   plan.negated = flag(source, "negated");
   plan.restart_after = count(source, "restart_after", 0, kMaxPopulation << 10);
   plan.noisy = flag(source, "noisy");

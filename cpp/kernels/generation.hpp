@@ -9,7 +9,7 @@
 
 namespace gamete {
 
-enum class Survival { generational, one_to_one, best, pareto, given_order };
+enum class Survival { generational, one_to_one, best, pareto, coverage, given_order };
 
 struct Plan {
   Layout layout;

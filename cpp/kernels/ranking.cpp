@@ -1,7 +1,7 @@
 #include "kernels/ranking.hpp"
 
 #include "kernels/costs.hpp"
-#include "kernels/pareto.hpp"
+#include "kernels/coverage.hpp"
 #include "support/sort.hpp"
 
 namespace gamete {
@@ -19,7 +19,9 @@ void order_by_merit(const Plan& plan, const Scored& first, const Scored& second,
       violations[at] = Merit(part.scores[i * objectives], violation).violation;
     }
   }
-  if (objectives > 1) {
+  if (plan.survival == Survival::coverage && second.count) {
+    coverage_order({costs, violations, count, objectives}, second.count, order, worker);
+  } else if (objectives > 1) {
     pareto_order({costs, violations, count, objectives}, order, worker);
   } else {
     stable_order(costs, order, count, worker);
@@ -52,7 +54,7 @@ Scored parents_of(const Generation& generation, size_t slot) {
 
 void rank(const Generation& generation, ThreadGroup& group) {
   const Plan& plan = generation.plan;
-  if (plan.survival != Survival::best && plan.survival != Survival::pareto) return;
+  if (plan.generational() || !plan.siblings() || plan.survival == Survival::given_order) return;
   const size_t size = plan.population;
   group.each(generation.active.size(), 30.0 * double(size * plan.objectives),
              [&](size_t slot, Worker& worker) {

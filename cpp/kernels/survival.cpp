@@ -66,10 +66,28 @@ class Committer {
     return {scores[i * objectives_], plan_.constrained ? violations[i] : 0};
   }
 
-  // A recipe wins with each new child that beats both of its parents.
+  bool dominates(size_t row, size_t individual) const {
+    const Merit own = merit(offspring_.scores, offspring_.violations, row),
+                other = merit(state_.scores, state_.violations, individual);
+    if (own.violation != other.violation) return own.violation < other.violation;
+    bool better = false, worse = false;
+    for (size_t k = 0; k < objectives_; ++k) {
+      const double score = offspring_.scores[row * objectives_ + k],
+                   rival = state_.scores[individual * objectives_ + k];
+      better |= score<rival, worse |= score> rival;
+    }
+    return better && !worse;
+  }
+
+  // A recipe wins with each new child that beats both of its parents. With several objectives that
+  // is rare, so the child need only survive, and dominate one of them.
   void credit(size_t slot, size_t run) {
     const size_t pairs = plan_.pairs(), first = run * state_.capacity;
     const i64* const mates = offspring_.mates + slot * 2 * pairs;
+    Frame frame(worker_);
+    bool* const survives = objectives_ > 1 ? frame.zeros<bool>(2 * size_) : nullptr;
+    for (size_t i = 0; i < size_ && survives; ++i)
+      survives[offspring_.order[slot * 2 * size_ + i]] = true;
     for (size_t child = 0, row = slot * width_; child < size_; ++child, ++row) {
       const size_t pair = child < pairs ? child : child - pairs;
       const size_t counter =
@@ -80,7 +98,11 @@ class Committer {
       };
       const bool is_new = offspring_.origins[row] == kNew;
       state_.tries[counter] += is_new;
-      state_.wins[counter] += is_new && beats(mates[pair]) && beats(mates[pairs + pair]);
+      state_.wins[counter] +=
+          is_new &&
+          (survives ? survives[child] && (dominates(row, first + size_t(mates[pair])) ||
+                                          dominates(row, first + size_t(mates[pairs + pair])))
+                    : beats(mates[pair]) && beats(mates[pairs + pair]));
     }
   }
 

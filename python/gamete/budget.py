@@ -24,9 +24,8 @@ def limits_of(setup: Setup) -> tuple[int, Rules]:
         NEVER if options[name] is None else min(NEVER, checks.whole(name, options[name], least))
         for name, least in (("generations", 0), ("evaluations", 1), ("patience", 1))
     )
-    for name in ("target", "patience"):
-        if several and options[name] is not None:
-            raise ValueError(f"{name} needs a single objective, not {setup.objectives.count}")
+    if several and options["target"] is not None:
+        raise ValueError(f"target needs a single objective, not {setup.objectives.count}")
     population = stated_population(setup)
     if all(options[name] is None for name in LIMITS) and setup.fitness is not None:
         if not (several or setup.noisy):

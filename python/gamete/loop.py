@@ -16,6 +16,7 @@ from gamete.record import MOST_HISTORIES, Record
 from gamete.stopping import REJECTION_LIMIT, Reason, Stopper
 from gamete.support.interrupts import this_thread
 from gamete.support.values import Value
+lazy from gamete.front.record import FrontRecord
 
 
 class Search:
@@ -24,12 +25,18 @@ class Search:
     def __init__(self, setup: Setup, runs: range, by_run: bool = True) -> None:
         self.setup, self.task = setup, setup.task(runs)
         self.optimizer = start(setup.algorithm, self.task)
+        by_run, front = by_run and len(runs) <= MOST_HISTORIES, None
+        if self.task.objectives > 1:
+            size = getattr(setup.method, "population", None)
+            size, patience = size if isinstance(size, int) else 100, setup.options["patience"]
+            front = FrontRecord(self.task, size, setup.method._favourites, patience, by_run)
         self.record = Record(
             self.task,
-            by_run and len(runs) <= MOST_HISTORIES,
+            by_run,
             setup.keep_trials,
             self.optimizer.keeps_best and not setup.noisy,
             setup.rules.target,
+            front,
         )
         self.stopper = Stopper(setup.rules, self.record)
         words, objectives = setup.space.layout.words, setup.objectives.count

@@ -8,6 +8,7 @@ import numpy as np
 from gamete.algorithms.base import Task, best_and_counts
 from gamete.batches import EVALUATED, Batch, Population, Scores
 from gamete.evaluation.ledger import Ledger
+lazy from gamete.front.record import FrontRecord
 
 # Above this many runs, the history has only their sums.
 MOST_HISTORIES = 1024
@@ -31,7 +32,13 @@ class Record:
     found_by: np.ndarray  # The part of the algorithm that found the best.
 
     def __init__(
-        self, task: Task, by_run: bool, keeps_trials: bool, best_ever: bool, target: float
+        self,
+        task: Task,
+        by_run: bool,
+        keeps_trials: bool,
+        best_ever: bool,
+        target: float,
+        front: FrontRecord | None,
     ) -> None:
         runs, fields = task.runs, 3 * task.objectives + 2
         arrays = best_and_counts(task)
@@ -40,13 +47,15 @@ class Record:
         # The summaries by generation and run, or their sums by generation. Later rows are unused.
         self.history = np.zeros((0, runs, fields) if by_run else (0, fields))
         self.extras: dict[int, dict[str, Any]] = {}  # Of each run's best.
+        self.front = front  # With several objectives, in place of the best.
         self.last_error = ""  # The text of the last failure under `on_error="nan"`.
         self.trials = Ledger() if keeps_trials else None
         self._task, self._best_ever, self._target = task, best_ever, target
         self._recorder = task.backend.recorder(arrays, task.space.layout, target)
 
     def copy(self) -> Record:
-        other = Record(self._task, self.history.ndim == 3, False, self._best_ever, self._target)
+        by_run, front = self.history.ndim == 3, self.front and self.front.copy()
+        other = Record(self._task, by_run, False, self._best_ever, self._target, front)
         for mine, theirs in zip(self.arrays.values(), other.arrays.values()):
             theirs[...] = mine
         other.extras, other.trials = dict(self.extras), copy.copy(self.trials)
@@ -91,8 +100,10 @@ class Record:
             self._keep_extras(scores)
         if self.trials:
             self._add_trials(self.trials, batch, scores)
+        if self.front:
+            self.front.archive.add(batch, scores)
         if population and ended is not None:
-            recorder.close(ended, population.genomes, population.scores, population.violations)
+            self.close(ended, population)
         return reached
 
     def _keep_extras(self, scores: Scores) -> None:
@@ -104,6 +115,8 @@ class Record:
     def forget_best(self) -> None:
         self.best_score[:], self.best_violation[:] = np.nan, 0
         self.extras.clear()
+        if self.front:
+            self.front.clear()
 
     def add_checks(self, batch: Batch, scores: Scores) -> None:
         """Counts evaluations that are no part of the search, and so cannot change its best."""
@@ -123,6 +136,8 @@ class Record:
     def close(self, runs: np.ndarray, population: Population) -> None:
         """Ends a generation of these runs."""
         self._recorder.close(runs, population.genomes, population.scores, population.violations)
+        if self.front:
+            self.front.close(runs, population, self.generation, self.last_improved)
 
 
 def extras_at(scores: Scores, row: Any) -> dict[str, Any]:

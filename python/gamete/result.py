@@ -2,12 +2,15 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+lazy from numpy.typing import ArrayLike
 
 from gamete.batches import Columns
+from gamete.support.checks import numeric_array, shown
+lazy from gamete.front import indicators
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -48,6 +51,7 @@ class Result:
     """Each objective's name and direction."""
     # These are worked out when first read, so that a callback's copy costs little.
     _tables: dict[str, Callable[[], Any]]
+    _in_turns: bool = False  # The history's populations are those of several methods, in turn.
 
     @functools.cached_property
     def _histories(self) -> tuple[Columns, Columns | None]:
@@ -56,6 +60,11 @@ class Result:
     @functools.cached_property
     def _individuals(self) -> tuple[Any, Any]:
         return self._tables["individuals"]()  # type: ignore[no-any-return]
+
+    @functools.cached_property
+    def _snapshots(self) -> np.ndarray | None:
+        """For plots: rows of a run, a generation, and a feasible individual's minimised scores."""
+        return self._tables["snapshots"]()  # type: ignore[no-any-return]
 
     @functools.cached_property
     def trials(self) -> Columns | None:
@@ -85,9 +94,58 @@ class Result:
         """The scores of `population`."""
         return self._individuals[1]
 
+    def hypervolume(self, reference: ArrayLike | Mapping[str, float]) -> Any:
+        """The volume that the front dominates, up to `reference`: a bad score for each objective,
+        in its own sign, in order or by name. Larger is better, and an infeasible front has 0. It is
+        exact for up to 7 objectives, and estimated for up to 31. With `runs=`, an array."""
+        point = self._reference(reference)
+        volumes = [indicators.hypervolume(costs, point) for costs in self._costs()]
+        return self._by_run(np.where(np.ravel(self.violation) > 0, 0, volumes))
+
+    def compromise(self, weights: ArrayLike | Mapping[str, float] | None = None) -> Any:
+        """The index, into `x` and `fun`, of the point that is nearest to the best in all objectives
+        at once. Each objective is scaled by its range on the front, and one with a larger weight
+        comes closer to its best. With `runs=`, an array."""
+        fronts = self._costs()
+        given = np.ones(len(self.objectives)) if weights is None else weights
+        factors = self._per_objective("weights", given)
+        if factors.min() < 0 or not factors.any():
+            raise ValueError(f"weights must be 0 or more, and not all 0: {shown(weights)}")
+        if not all(map(len, fronts)):
+            raise ValueError("there is no compromise in an empty front")
+        return self._by_run(np.array([indicators.compromise(costs, factors) for costs in fronts]))
+
+    def _signs(self) -> np.ndarray:
+        if len(self.objectives) < 2:
+            raise ValueError("a front needs a result with objectives=2 or more")
+        return np.array([-1.0 if way == "maximize" else 1.0 for way in self.objectives.values()])
+
+    def _reference(self, given: Any) -> np.ndarray:
+        point: np.ndarray = self._signs() * self._per_objective("reference", given)
+        return point
+
+    def _costs(self) -> list[np.ndarray]:
+        """Each run's front, minimised."""
+        signs = self._signs()
+        return [signs * fun for fun in (self.fun if isinstance(self.fun, list) else [self.fun])]
+
+    def _by_run(self, values: np.ndarray) -> Any:
+        return values if isinstance(self.fun, list) else values.item()
+
+    def _per_objective(self, name: str, given: Any) -> np.ndarray:
+        by_name = isinstance(given, Mapping)
+        if not by_name or given.keys() == self.objectives.keys():
+            values = numeric_array(name, [given[k] for k in self.objectives] if by_name else given)
+            if values.shape == (len(self.objectives),) and np.isfinite(values).all():
+                return values.astype(float)
+        raise ValueError(
+            f"{name} needs a finite number for each of {list(self.objectives)}, not {shown(given)}"
+        )
+
     def __getstate__(self) -> dict[str, Any]:
         worked_out = {
-            name: getattr(self, name) for name in ("_histories", "_individuals", "trials")
+            name: getattr(self, name)
+            for name in ("_histories", "_individuals", "_snapshots", "trials")
         }
         return vars(self) | worked_out | {"_tables": {}}
 

@@ -6,13 +6,10 @@ from gamete.algorithms.base import Algorithm, Optimizer, Task
 from gamete.algorithms.cmaes import MOST_CORRELATED, Adaptation, usual_size
 from gamete.algorithms.ga import GA, defaults
 from gamete.algorithms.ga.evolution import Evolution
-from gamete.algorithms.ga.phase import Phase
 from gamete.algorithms.linkage import Pyramid
 from gamete.algorithms.polishing import Polishing
 from gamete.algorithms.portfolio import Part, Portfolio
 from gamete.backends.layout import CHOICE, REAL
-from gamete.operators.selection import Tournament
-from gamete.operators.survival import Crowding
 from gamete.spaces import Mixed
 from gamete.support.values import Value
 
@@ -33,9 +30,7 @@ class Auto(Value, Algorithm):
     def start(self, task: Task) -> Optimizer:
         layout = task.space.layout
         if task.objectives > 1:
-            recipes = (defaults.textbook(layout),)
-            first = Phase(16, Tournament(2), recipes, Crowding(distinct=True))
-            return Evolution(task, defaults.growing(first, 100, 0.5), fixed_size=False)
+            return Evolution(task, defaults.for_fronts(layout), fixed_size=False)
         numbers = layout.family == "numbers"
         if layout.genes > _MOST_GENES or (task.noisy and (not numbers or CHOICE in layout.kinds)):
             return GA().start(task)

@@ -95,6 +95,10 @@ class Algorithm:
         """An optimizer for the task's runs. It raises if the method does not fit the task."""
         raise NotImplementedError(f"{type(self).__name__} must define start(task)")
 
+    def _favourites(self, task: Task, costs: np.ndarray) -> np.ndarray | None:
+        """The rows of a front that stay when it is thinned, if the method has a view of its own."""
+        return None
+
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
         return f"{type(self).__name__}({settings})"

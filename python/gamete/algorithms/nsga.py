@@ -1,6 +1,9 @@
 """The genetic algorithm for several objectives."""
 
+import numpy as np
+
 from gamete.algorithms.base import Algorithm, Optimizer, Task
+from gamete.algorithms.ga.directions import best_by_direction
 from gamete.algorithms.ga.evolution import Evolution
 from gamete.algorithms.ga.phase import Phase
 from gamete.algorithms.ga.settings import Function, one_recipe, shared_settings
@@ -42,3 +45,6 @@ class NSGA3(NSGA2):
 
     _selection = Tournament(1)
     _survival = ReferenceDirections(distinct=True)
+
+    def _favourites(self, task: Task, costs: np.ndarray) -> np.ndarray:
+        return best_by_direction(task.backend, costs, self.population or 100)

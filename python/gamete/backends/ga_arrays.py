@@ -36,7 +36,7 @@ class Plan(NamedTuple):
     layout: Layout
     selection: Any
     recipes: tuple[Recipe, ...]
-    survival: str  # generational, one_to_one, best, pareto, or given_order
+    survival: str  # generational, one_to_one, best, pareto, coverage, or given_order
     population: int
     elites: int
     objectives: int
@@ -90,6 +90,8 @@ class State:
     wins: np.ndarray
     # The leader's score and violation when it last changed, and the generation then.
     last_progress: np.ndarray
+    # For reference directions: each objective's extreme point so far, and then the ideal point.
+    corners: np.ndarray
     keys: np.ndarray
 
     def __init__(self, keys: np.ndarray, plan: Plan) -> None:
@@ -104,6 +106,8 @@ class State:
         self.shares = np.full((runs, recipes), 1 / len(plan.recipes))
         self.tries, self.wins = np.zeros((runs, recipes)), np.zeros((runs, recipes))
         self.last_progress = np.zeros((runs, 3 if recipes else 0))
+        objectives = plan.objectives * (plan.survival == "given_order")
+        self.corners = np.full((runs, objectives + 1, objectives), np.nan)
         self.keys = keys
 
 

@@ -198,6 +198,21 @@ class Backend(Protocol):
 
     def crowding(self, costs: ndarray, fronts: ndarray) -> ndarray: ...
 
+    def first_front(self, costs: ndarray) -> ndarray:
+        """For each row, the first that equals it, or -1 if it is dominated."""
+
+    def pick_by_gaps(self, points: ndarray, given: ndarray, count: int) -> ndarray:
+        """The `given` rows, and then again and again the one that those before come least near to
+        dominating, until there are `count`. Points are scaled costs, none below 0."""
+
+    def pick_by_volume(self, points: ndarray, rays: ndarray, given: int, count: int) -> ndarray:
+        """The first `given` rows, and then again and again the one that adds the most hypervolume.
+        Points are distances from the reference. Each column of `rays`, of which there are a
+        multiple of eight, has the reciprocals of a direction."""
+
+    def nearest_rays(self, points: ndarray, rays: ndarray) -> ndarray:
+        """For each point, the nearest of the unit columns of `rays`: a multiple of eight."""
+
     def robby(
         self,
         strategies: ndarray,

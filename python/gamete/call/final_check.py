@@ -9,6 +9,7 @@ from gamete.evaluation.kernel import Evaluate
 from gamete.evaluation.rounding import have_changed
 from gamete.loop import Search
 from gamete.record import extras_at
+lazy from gamete.front.archive import Front
 
 
 class FinalCheck:
@@ -121,7 +122,7 @@ class FinalCheck:
             )
             fresh = Scores.join([first, *others])
         if len(known := np.flatnonzero(~np.isnan(fresh.first))):
-            fronts[run] = genomes[spread[known]], fresh.take(known)
+            fronts[run] = Front(genomes[spread[known]], fresh.take(known))
         return True
 
 

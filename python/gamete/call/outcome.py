@@ -4,15 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gamete.backends.costs import costs_of, violation_keys
 from gamete.batches import Batch, Population, Scores
 from gamete.evaluation.ledger import Entries
 from gamete.loop import Search
 from gamete.record import Record
 from gamete.stopping import Reason
-
-# A run's distinct non-dominated genomes, with their scores.
-Front = tuple[np.ndarray, Scores]
+lazy from gamete.front.archive import Archive, Front
 
 
 class Outcome(NamedTuple):
@@ -29,6 +26,7 @@ class Outcome(NamedTuple):
     history: np.ndarray  # As the record's, but a sum counts the runs that have stopped too.
     population: Population | None
     fronts: list[Front] | None
+    snapshots: list[np.ndarray]
     extras: dict[int, dict[str, Any]]
     trials: list[Entries] | None
     part_names: tuple[str, ...]
@@ -43,12 +41,12 @@ class Outcome(NamedTuple):
 
 def outcome_of(search: Search) -> Outcome:
     record, everyone = _with_unfinished_generation(search), np.arange(search.task.runs)
-    by_run, several, noisy = record.history.ndim == 3, search.task.objectives > 1, search.task.noisy
-    population = search.optimizer.population(everyone) if by_run or several or noisy else None
+    by_run, noisy = record.history.ndim == 3, search.task.noisy
+    population = search.optimizer.population(everyone) if by_run or noisy else None
     genomes, scores, violations = (
         array.copy() for array in (record.best_genome, record.best_score, record.best_violation)
     )
-    if population and noisy and not several:
+    if population and noisy and not record.front:
         # The best score ever is mostly luck, but the last population has earned its place.
         leaders, scored = population.pick(population.best_first()[:, :1], everyone)
         genomes[leaders.runs], scores[leaders.runs] = leaders.stored, scored.values
@@ -64,7 +62,8 @@ def outcome_of(search: Search) -> Outcome:
         search.stopper.reasons.copy(),
         record.history if by_run else _sums_over_all_runs(record),
         population.copy() if population and by_run else None,
-        _fronts(search, population) if population and several else None,
+        _fronts(search, record),
+        list(record.front.snapshots) if record.front else [],
         {} if noisy else dict(record.extras),
         list(record.trials.chunks) if record.trials else None,
         search.optimizer.part_names or (type(search.setup.method).__name__,),
@@ -101,13 +100,13 @@ def _sums_over_all_runs(record: Record) -> np.ndarray:
     return sums
 
 
-def _fronts(search: Search, population: Population) -> list[Front]:
-    fronts = []
-    for genomes, scores, violations in zip(*population.arrays.values()):
-        levels = search.task.backend.fronts(
-            costs_of(scores), violation_keys(scores[:, 0], violations)
-        )
-        rows = np.flatnonzero((levels == 0) & ~np.isnan(scores[:, 0]))
-        rows = rows[np.unique(genomes[rows].view(f"V{8 * genomes.shape[1]}"), return_index=True)[1]]
-        fronts.append((genomes[rows], Scores(scores[rows], violations[rows])))
-    return fronts
+def _fronts(search: Search, record: Record) -> list[Front] | None:
+    if not record.front:
+        return None
+    archive = record.front.archive
+    if search.task.noisy:
+        # The front of all scores ever is mostly luck, but the last population has earned its place.
+        everyone, archive = np.arange(search.task.runs), Archive(search.task, record.front.size)
+        population = search.optimizer.population(everyone)
+        archive.add(*population.pick(population.best_first(), everyone))
+    return [record.front.reported(front) for front in archive.fronts()]

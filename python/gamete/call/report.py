@@ -87,10 +87,12 @@ def result_of(setup: Setup, outcomes: Sequence[Outcome]) -> Result:
         batch=setup.batch,
         direction=objectives.direction,
         objectives=dict(zip(objectives.columns, objectives.directions)),
+        _in_turns=len(outcomes[0].part_names) > 1,
         _tables={
             "histories": functools.partial(_histories, objectives, outcomes),
             "individuals": functools.partial(_individuals, setup, outcomes[0]),
             "trials": functools.partial(_trials, setup, outcomes),
+            "snapshots": functools.partial(_snapshots, outcomes[0]),
         },
     )
 
@@ -158,6 +160,10 @@ def _individuals(setup: Setup, outcome: Outcome) -> tuple[Any, Any]:
             setup.objectives.as_given(values[rows] if values.shape[1] > 1 else values[rows, 0])
         )
     return (genomes[0], scores[0]) if setup.runs is None else (genomes, scores)
+
+
+def _snapshots(outcome: Outcome) -> np.ndarray | None:
+    return np.concatenate(outcome.snapshots) if outcome.population and outcome.snapshots else None
 
 
 def _tidy(column: np.ndarray) -> np.ndarray:

@@ -24,18 +24,18 @@ def _spread(places: np.ndarray, count: int) -> np.ndarray:
 
 
 def _kept(search: Search, runs: np.ndarray) -> tuple[Batch, Scores]:
-    """These runs' best ever, where luck has no part in it, then their populations, best first."""
+    """These runs' answers, where luck has no part in it, then their populations, best first."""
     record, population = search.record, search.optimizer.population(runs)
     individuals = population.pick(population.best_first(), runs)
-    scored = runs[
-        ~np.isnan(record.best_score[runs]) & (search.task.objectives == 1 and not search.task.noisy)
-    ]
-    if not len(scored):
+    scored = runs[~np.isnan(record.best_score[runs])]
+    if search.task.noisy or not (record.front or len(scored)):
         return individuals
-    best = Scores(record.best_score[scored], record.best_violation[scored])
-    return Batch.join([Batch(record.best_genome[scored], scored), individuals[0]]), Scores.join(
-        [best, individuals[1]]
-    )
+    if record.front:
+        batch, best = record.front.answers(runs)
+    else:
+        batch = Batch(record.best_genome[scored], scored)
+        best = Scores(record.best_score[scored], record.best_violation[scored])
+    return Batch.join([batch, individuals[0]]), Scores.join([best, individuals[1]])
 
 
 def _probes(search: Search) -> tuple[Batch, Scores]:

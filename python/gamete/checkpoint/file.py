@@ -62,19 +62,24 @@ def flip_signs(arrays: Columns, objectives: Objectives) -> Columns:
         "history": summary_signs,
         "population.scores": objectives.signs,
     }
-    return arrays | {
-        name: arrays[name] * sign for name, sign in signs.items() if objectives.negated
-    }
+    signs |= dict.fromkeys(
+        ("front_tables.snapshots", "front_tables.milestones"), np.r_[1, 1, objectives.signs]
+    )
+    flipped = signs.keys() & arrays.keys() if objectives.negated else ()
+    return arrays | {name: arrays[name] * signs[name] for name in flipped}
 
 
 def _contents(search: Search) -> Columns:
     setup, record = search.setup, search.up_to_date_record()
     cached = search.cache and search.cache.entries()
+    front = record.front and record.front.archive.entries()
     sections: dict[str, Any] = {
         "record": record.arrays | {"extras": as_json(list(record.extras.items()))},
         "population": search.optimizer.population(np.arange(search.task.runs)).arrays,
         "state": search.optimizer.save(),
         "history": record.history[: record.generation.max()],
+        "front": front and Entries(*front, 0 * front[0].runs),
+        "front_tables": record.front and record.front.tables(),
         "initial": setup.initial,
         "cache": cached and Entries(*cached, 0 * cached[0].runs),
         "failed_once": search.cache and search.cache.first_failures(),

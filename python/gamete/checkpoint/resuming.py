@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from gamete.algorithms.auto import Auto
-from gamete.batches import Population
+from gamete.batches import Columns, Population
 from gamete.checkpoint import format_1
 from gamete.checkpoint.file import Saved, flip_signs, identity
 from gamete.checkpoint.tables import entries_of, from_json
 from gamete.evaluation.ledger import Entries
+from gamete.front.record import FrontRecord
 from gamete.loop import Search
 from gamete.options import Options, Setup
 from gamete.support.descriptions import holds_code, rebuild, spell
@@ -108,6 +109,30 @@ def restore(saved: Saved, search: Search) -> None:
     for ledger, name in ((search.finished, "finished"), (record.trials, "trials")):
         if ledger and (entries := entries_in(saved, search, name)):
             ledger.chunks = [entries]
+    if record.front:
+        _restore_front(saved, search, record.front, population, arrays)
+
+
+def _restore_front(
+    saved: Saved, search: Search, front: FrontRecord, population: Population, arrays: Columns
+) -> None:
+    """Format 1 has no front, so it is made from the cache and the population."""
+    record, entries = search.record, entries_in(saved, search, "front")
+    with saved.reading():
+        if entries:
+            if not search.task.space.holds(search.task.backend, entries.batch.genomes):
+                raise ValueError("a genome lies outside the space")
+            front.archive.add(entries.batch, entries.scores)
+            front.restore({name: arrays[f"front_tables.{name}"] for name in front.tables()})
+        else:
+            if cached := entries_in(saved, search, "cache"):
+                front.archive.add(cached.batch, cached.scores)
+            front.archive.add(
+                *population.pick(population.best_first(), np.arange(search.task.runs))
+            )
+    # The call that saved it may have had more patience, or none.
+    for run in np.flatnonzero(record.generation).tolist():
+        front.check_progress(run, int(record.generation[run]) - 1, record.last_improved)
 
 
 def _restore_optimizer(saved: Saved, search: Search, population: Population) -> None:

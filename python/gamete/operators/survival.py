@@ -44,6 +44,13 @@ class Crowding(Survival):
     kind = "pareto"
 
 
+class Coverage(Survival):
+    """By Pareto front, and then those that their neighbours come least near to dominating. Under
+    constraints, some are chosen with small violations forgiven, and some with all."""
+
+    kind = "coverage"
+
+
 class ReferenceDirections(Survival):
     """By Pareto front, then spread over reference directions: NSGA-III's rule."""
 

@@ -27,7 +27,7 @@ from gamete.operators.mutation import (
     Swap,
 )
 from gamete.operators.selection import Tournament, Truncation
-from gamete.operators.survival import Best, Generational, OneToOne
+from gamete.operators.survival import Best, Coverage, Generational, OneToOne
 from gamete.spaces import Space
 
 # For the parts that a hand-made GA leaves out.
@@ -157,6 +157,33 @@ def adaptive(space: Space, population: int | None = None) -> list[Phase]:
         restart_after=60 + 20 * layout.genes,
     )
     return _at_size(growing(first, 150, 6), population)
+
+
+def _recipes_for_fronts(layout: Layout) -> tuple[Recipe, ...]:
+    if layout.parts:
+        return textbook(layout), *(
+            on_part(layout, number, recipe)
+            for number, part in enumerate(layout.parts)
+            for recipe in _recipes_for_fronts(part)
+        )
+    if layout.family != "numbers":
+        return _phases_of(layout, None)[0].recipes
+    return (
+        # For variables that hardly interact, with and without a jump to another optimum.
+        Recipe(SBX(20, 1), OneGene(Polynomial(10))),
+        Recipe(SBX(20, 1), None),
+        # For fronts along which the variables change together.
+        Recipe(Differential((0.3, 0.7), 1), Polynomial(20)),
+        # It draws inwards, where the others would pile up on the bounds.
+        Recipe(Blend(0.25, 1), None),
+        *([Recipe(Uniform(), RandomReset())] if layout.kinds.any() else []),
+    )
+
+
+def for_fronts(layout: Layout) -> list[Phase]:
+    """A smaller start would often lose whole stretches of the front, or all its feasible ones."""
+    first = Phase(64, Tournament(2), _recipes_for_fronts(layout), Coverage(distinct=True))
+    return growing(first, 100, 0.5)
 
 
 def single_changes() -> list[Phase]:

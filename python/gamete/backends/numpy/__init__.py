@@ -7,7 +7,7 @@ import numpy as np
 from gamete.backends import portable
 from gamete.backends.costs import costs_of
 from gamete.backends.layout import Layout
-from gamete.backends.numpy import bits, pareto, parzen, robby
+from gamete.backends.numpy import bits, coverage, pareto, parzen, rays, robby
 from gamete.backends.numpy.annealing import Annealer
 from gamete.backends.numpy.cmaes import Cmaes
 from gamete.backends.numpy.codec import Codec
@@ -36,6 +36,10 @@ class NumpyBackend:
     hamming = staticmethod(bits.hamming)
     fronts = staticmethod(pareto.fronts)
     crowding = staticmethod(pareto.crowding)
+    first_front = staticmethod(pareto.first_front)
+    pick_by_gaps = staticmethod(coverage.pick_by_gaps)
+    pick_by_volume = staticmethod(rays.pick_by_volume)
+    nearest_rays = staticmethod(rays.nearest_rays)
     robby = staticmethod(robby.play)
 
     def codec(self, layout: Layout) -> Codec:

@@ -26,6 +26,22 @@ def fronts(costs: np.ndarray, violations: np.ndarray) -> np.ndarray:
     return found
 
 
+def first_front(costs: np.ndarray) -> np.ndarray:
+    order, marks = np.lexsort(costs.T[::-1]), np.zeros(len(costs), np.bool_)
+    # In this order, only an earlier row can dominate or equal one.
+    rest, kept = costs[order, 1:], np.zeros((0, costs.shape[1] - 1))
+    for begin in range(0, len(rest), _BLOCK):
+        block = rest[begin : begin + _BLOCK]
+        rivals = np.concatenate([kept, block])
+        beaten = np.tri(len(block), len(rivals), len(kept) - 1, np.bool_)
+        for own, theirs in zip(block.T, rivals.T):
+            beaten &= theirs <= own[:, None]
+        marks[order[begin : begin + _BLOCK]] = free = ~beaten.any(axis=1)
+        kept = np.concatenate([kept, block[free]])[-1 if rest.shape[1] == 1 else 0 :]
+    _, firsts, groups = np.unique(costs, axis=0, return_index=True, return_inverse=True)
+    return np.where(marks[firsts], firsts, -1).take(groups.ravel())
+
+
 def _place_two(rest: np.ndarray) -> np.ndarray:
     lowest: list[float] = []
     levels = []

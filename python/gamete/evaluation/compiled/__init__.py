@@ -26,7 +26,7 @@ def compiled(function: Callable[..., Any]) -> Compiled:
     Examples
     --------
     >>> import gamete as gm
-    >>> distance = gm.compiled(lambda x: abs(x - 3).sum())
+    >>> distance = gm.compiled(lambda x: ((x - 3) ** 2).sum())
     >>> gm.minimize(distance, gm.Integers([(0, 9)] * 8), target=0, seed=0).x
     array([3, 3, 3, 3, 3, 3, 3, 3])
     """

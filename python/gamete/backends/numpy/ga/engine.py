@@ -4,6 +4,7 @@ import numpy as np
 
 from gamete.backends.costs import beats, costs_of, order_by_merit, violation_keys
 from gamete.backends.ga_arrays import CROSS, MUTATE, NEW, SELECT, VOID, Offspring, Plan, State
+from gamete.backends.numpy.coverage import coverage_order
 from gamete.backends.numpy.ga import breeding
 from gamete.backends.numpy.ga.adaptation import adapt
 from gamete.backends.numpy.pareto import pareto_order
@@ -55,9 +56,9 @@ class Engine:
         plan, state, active = self._plan, self._state, self._active
         replaced = state.restarting[active] | (plan.survival == "generational")
         slots, contested = np.flatnonzero(replaced), np.flatnonzero(~replaced)
-        if plan.survival in ("best", "pareto") and len(contested):
+        if plan.survival in ("best", "pareto", "coverage") and len(contested):
             merged = [np.concatenate(both, axis=1) for both in zip(*self._rivals(contested))]
-            self._offspring.order[contested] = self._order(merged[0], merged[1])
+            self._offspring.order[contested] = self._order(merged[0], merged[1], plan.survival)
         if len(slots):
             places = np.arange(plan.population)
             self._admit(slots[:, None], places, places)
@@ -98,15 +99,23 @@ class Engine:
         )
         return self._in_offspring(slots, 0), individuals
 
-    def _order(self, scores: np.ndarray, violations: np.ndarray) -> np.ndarray:
+    def _order(self, scores: np.ndarray, violations: np.ndarray, survival: str = "") -> np.ndarray:
         if self._plan.objectives == 1:
             return order_by_merit(scores[..., 0], violations)
         points = zip(costs_of(scores), violation_keys(scores[..., 0], violations))
+        if survival == "coverage":
+            return np.array([coverage_order(*run, self._plan.population) for run in points])
         return np.array([pareto_order(*run) for run in points])
 
     @staticmethod
     def _beats(first: Scored, second: Scored) -> np.ndarray:
         return beats(first[0][..., 0], first[1], second[0][..., 0], second[1])
+
+    @staticmethod
+    def _dominates(first: Scored, second: Scored) -> np.ndarray:
+        own, other = (violation_keys(scores[..., 0], each) for scores, each in (first, second))
+        better = (first[0] < second[0]).any(axis=-1) & ~(first[0] > second[0]).any(axis=-1)
+        return np.where(own == other, better, own < other)
 
     def _admit(self, slots: np.ndarray, children: np.ndarray, places: np.ndarray) -> None:
         state, offspring = self._state, self._offspring
@@ -149,13 +158,18 @@ class Engine:
         )
 
     def _credit(self, slots: np.ndarray, children: Scored, individuals: Scored) -> None:
-        """A recipe wins with each new child that beats both of its parents."""
+        """A recipe wins with each new child that beats both of its parents. With several objectives
+        that is rare, so the child need only survive, and dominate one of them."""
         plan, state, offspring = self._plan, self._state, self._offspring
         pairs, rows = np.arange(plan.population) % plan.pairs, np.arange(len(slots))[:, None]
-        new = won = offspring.origins.reshape(-1, plan.width)[slots, : plan.population] == NEW
-        for side in (pairs, plan.pairs + pairs):
-            mates = rows, offspring.mates[slots[:, None], side]
-            won = won & self._beats(children, (individuals[0][mates], individuals[1][mates]))
+        new = offspring.origins.reshape(-1, plan.width)[slots, : plan.population] == NEW
+        mates = [(rows, offspring.mates[slots[:, None], k]) for k in (pairs, plan.pairs + pairs)]
+        own, other = ((individuals[0][each], individuals[1][each]) for each in mates)
+        if plan.objectives == 1:
+            won = new & self._beats(children, own) & self._beats(children, other)
+        else:
+            won = new & (offspring.order[slots].argsort()[:, : plan.population] < plan.population)
+            won &= self._dominates(children, own) | self._dominates(children, other)
         counters = self._active[slots, None], offspring.recipes[slots[:, None], pairs]
         np.add.at(state.tries, counters, new)
         np.add.at(state.wins, counters, won)

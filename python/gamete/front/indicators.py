@@ -1,0 +1,48 @@
+"""Numbers that describe a front. Its costs are minimised, a row per point."""
+
+import numpy as np
+lazy import moocore
+
+from gamete.front.geometry import even_rays, finite, scaled
+
+# The time of an exact hypervolume grows exponentially with the objectives.
+_MOST_EXACT, _MOST_OBJECTIVES = 7, 31
+# The share by which a front's hypervolume must grow to count as progress.
+_LEAST_GAIN = 1e-3
+
+
+def hypervolume(costs: np.ndarray, reference: np.ndarray) -> float:
+    if len(reference) > _MOST_OBJECTIVES:
+        raise ValueError(f"a hypervolume has at most {_MOST_OBJECTIVES} objectives")
+    inside = costs[(costs < reference).all(axis=1)]
+    if not len(inside) or np.isinf(inside).any():
+        return np.inf if len(inside) else 0.0
+    measure = moocore.hypervolume if len(reference) <= _MOST_EXACT else moocore.hv_approx
+    return float(measure(inside, ref=reference))
+
+
+def just_beyond(costs: np.ndarray) -> np.ndarray:
+    """A reference point, past each objective's worst by a tenth of its range."""
+    low, high = 2 * finite(costs).min(axis=0), 2 * finite(costs).max(axis=0)
+    beyond: np.ndarray = high + 0.1 * np.where(high > low, high - low, np.maximum(abs(high), 1))
+    return beyond
+
+
+def compromise(costs: np.ndarray, weights: np.ndarray) -> int:
+    """The point whose largest weighted shortfall from the best is least; then by their sum."""
+    shortfalls = (scaled(costs) + (costs == np.inf)) * weights / weights.max()
+    return int(np.lexsort((shortfalls.sum(axis=1), shortfalls.max(axis=1)))[0])
+
+
+def has_advanced(before: np.ndarray, now: np.ndarray) -> bool:
+    """By the mean reach along rays, which needs no reference and suits any count of objectives."""
+    reaches, objectives = 1.1 - scaled(np.concatenate([before, now])), now.shape[1]
+
+    def mean_reach(points: np.ndarray) -> float:
+        lengths = np.zeros(even_rays(objectives).shape[1])
+        for point in points:
+            np.maximum(lengths, (point[:, None] * even_rays(objectives)).min(axis=0), out=lengths)
+        return float(lengths.cumsum()[-1])
+
+    old, new = map(mean_reach, np.split(reaches, [len(before)]))
+    return bool(new > old * (1 + _LEAST_GAIN / objectives))

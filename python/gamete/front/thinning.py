@@ -1,0 +1,40 @@
+"""Choosing a well-spread set from a front."""
+
+import functools
+
+import numpy as np
+
+from gamete.front.geometry import even_rays, scaled
+lazy from gamete.backends.protocol import Backend
+
+# Picking by gaps takes time in proportion to the points times the picks.
+_MOST_PAIRS = 2**28
+# Picking by volume chooses from a few times as many points, and needs many rays for each pick.
+_CANDIDATES, _MOST_BY_VOLUME = 6, 300
+
+
+def least_crowded(backend: Backend, costs: np.ndarray, size: int) -> np.ndarray:
+    """In time that is nearly linear. The best in each objective stay."""
+    room = backend.crowding(costs, np.zeros(len(costs), np.int64))
+    return np.sort((-room).argsort(kind="stable")[:size])
+
+
+def thinned(
+    backend: Backend, costs: np.ndarray, size: int, favourites: np.ndarray | None = None
+) -> np.ndarray:
+    """The rows of `size` points: an algorithm's `favourites` or else the front's ends, and then
+    those that add the most to them."""
+    if len(costs) * size > _MOST_PAIRS:
+        return least_crowded(backend, costs, size)
+    points, objectives = scaled(costs, 0.9), costs.shape[1]
+    if favourites is not None:
+        return backend.pick_by_gaps(points, favourites[:size], size)
+    # An end may not be far worse in the other objectives for next to no gain in its own.
+    ends = np.unique((points.T + 1e-4 * functools.reduce(np.add, points.T)).argmin(axis=1))[:size]
+    if not 3 <= objectives <= 10 or size > _MOST_BY_VOLUME:
+        return backend.pick_by_gaps(points, ends, size)
+    rows = backend.pick_by_gaps(points, ends, min(len(costs), _CANDIDATES * size))
+    # The later candidates may be far outliers, so the first set the reference.
+    worst = points[rows[:size]].max(axis=0)
+    reaches = np.maximum(1.1 - points[rows] / np.where(worst > 0, worst, 1), 0)
+    return rows.take(backend.pick_by_volume(reaches, even_rays(objectives), len(ends), size))
