@@ -27,6 +27,77 @@ def test_the_default_follows_a_curved_valley():
     assert result.found_by == "local search"
 
 
+def test_a_long_descent_gets_most_of_the_evaluations():
+    """Meyer's function, as in NIST's MGH10, but with data that it fits exactly."""
+    heat = np.arange(50, 130, 5)
+
+    def model(b):
+        return b[:, :1] * np.exp(b[:, 1:2] / (heat + b[:, 2:]))
+
+    truth, space = np.array([[0.0056, 6181, 345]]), gm.Reals([(0, 2), (0, 4e5), (0, 25_000)])
+    with np.errstate(all="ignore"):
+        result = search(
+            lambda b: ((model(b) - model(truth)) ** 2).sum(axis=1), space, evaluations=30_000
+        )
+    np.testing.assert_allclose(result.x, truth[0], rtol=1e-4)
+
+
+def test_a_step_does_not_end_in_a_flat_corner():
+    """The first line runs into (0, 0), where both slopes are 0."""
+    time = np.linspace(80, 760, 14)
+    wanted = 240 * (1 - np.exp(-5.5e-4 * time))
+    result = search(
+        lambda b: ((b[:, :1] * (1 - np.exp(-b[:, 1:] * time)) - wanted) ** 2).sum(axis=1),
+        gm.Reals([(0, 1000), (0, 0.01)]),
+        evaluations=300,
+    )
+    np.testing.assert_allclose(result.x, [240, 5.5e-4], rtol=1e-4)
+
+
+def test_a_wide_batch_takes_fewer_generations():
+    def generations(batch):
+        spaces = (gm.Reals([ends] * 10) for ends in [(-2, 3), (-3, 2), (-5, 10), (-2, 2)])
+        return sum(search(rosenbrock, space, batch=batch, target=1e-9).nit for space in spaces)
+
+    assert generations(32) < generations(1)
+
+
+@pytest.mark.parametrize("constraints", [None, lambda x: (x * x).sum(axis=1) - 2])
+@pytest.mark.parametrize("genes", [2, 16, 40])
+def test_it_fills_whole_batches(genes, constraints):
+    sizes = set()
+
+    def fitness(x):
+        sizes.add(len(x))
+        return rosenbrock(x)
+
+    space = gm.Reals([(-2, 3)] * genes)
+    search(fitness, space, Local(), constraints=constraints, batch=32, generations=40)
+    assert sizes - {1} <= {32, 64, 96}  # The answer is checked alone.
+
+
+def ackley(x):
+    z = x - np.linspace(-20, 10, x.shape[1])
+    radius, ripple = np.sqrt((z * z).mean(axis=1)), np.cos(2 * np.pi * z).mean(axis=1)
+    return 20 - 20 * np.exp(-0.2 * radius) + np.e - np.exp(ripple)
+
+
+def test_the_first_descent_looks_past_ripples():
+    assert search(ackley, gm.Reals([(-32, 32)] * 10), batch=32, generations=40).fun < 1e-3
+
+
+@pytest.mark.parametrize(("evaluations", "area"), [(45, 17), (60, 14.5), (80, 10.1)])
+def test_a_budget_that_ends_outside_the_constraints_still_gains(evaluations, area):
+    result = search(
+        lambda x: x.prod(axis=1),
+        gm.Reals([(0.5, 10), (1, 12)]),
+        constraints=lambda x: 600 / (x[:, 0] * x[:, 1] ** 2) - 5,
+        evaluations=evaluations,
+    )
+    assert result.success
+    assert 10 <= result.fun < area
+
+
 def test_hock_and_schittkowski_71():
     result = search(
         lambda x: x[:, 0] * x[:, 3] * x[:, :3].sum(axis=1) + x[:, 2],
@@ -95,13 +166,14 @@ def test_it_soon_gives_way_where_gradients_are_useless(kind):
     "fitness",
     [
         rosenbrock,
+        lambda x: (x * x + np.cos(30 * x + 1)).sum(axis=1),
         lambda x: np.where(x[:, 0] > 0.5, np.nan, rosenbrock(x)),
         lambda x: gm.Score(rosenbrock(x), (x * x).sum(axis=1) - 2, x[:, -1] - x[:, 0] ** 2),
         lambda x: gm.Score(rosenbrock(x), [x[:, 0] + 1, 1 - x[:, 0]]),
     ],
-    ids=["plain", "nan", "constrained", "contradictory"],
+    ids=["plain", "rippled", "nan", "constrained", "contradictory"],
 )
-@pytest.mark.parametrize(("genes", "batch"), [(2, 1), (9, 11), (70, 1)])
+@pytest.mark.parametrize(("genes", "batch"), [(2, 1), (9, 11), (5, 24), (70, 1)])
 def test_the_backends_agree_to_the_bit(isa, genes, batch, fitness):
     space, options = gm.Reals([(-2, 0.7)] * genes), {"evaluations": 700, "keep_trials": True}
     native, twin = (

@@ -13,7 +13,7 @@ namespace {
 
 class Descents {
  public:
-  Descents(const py::object& layout, const py::object& state, const py::object& batch, size_t least,
+  Descents(const py::object& layout, const py::object& state, const py::object& batch, size_t width,
            size_t threads)
       : layout_(read_layout(layout)), shares_(threads) {
     require(layout_.family == Family::numbers, "a descent needs numbers");
@@ -31,9 +31,9 @@ class Descents {
     generations_ = held_.take<i64>(state, "generation", {runs});
     genomes_ = held_.take<u64>(state, "genomes", {runs, kAny, genes});
     const size_t capacity = all_.greatest_batch = held_.last_extent(1);
-    require(values && all_.memory && least >= 2 && least <= capacity,
+    require(values && all_.memory && width && width <= capacity && capacity >= 8,
             "a descent's arrays are too small");
-    all_.constraints = values - 1, all_.least_batch = least;
+    all_.constraints = values - 1, all_.width = width;
     scores_ = held_.take<double>(state, "scores", {runs, capacity, 1});
     violations_ = held_.take<double>(state, "violations", {runs, capacity});
     sampled_ = held_.take<u64>(batch, "genomes", {runs * capacity, genes});

@@ -1,6 +1,6 @@
 // A quasi-Newton descent on finite differences. `gamete.algorithms.local` describes the arrays.
-// It takes turns at two kinds of batch: the probes of a gradient, and points along a line. With
-// constraints it is sequential quadratic programming (Powell, 1978).
+// It scores the probes of a gradient and points along a line, in turn or, in a wide batch, at once.
+// With constraints it is sequential quadratic programming (Powell, 1978).
 #pragma once
 
 #include "kernels/layout.hpp"
@@ -18,14 +18,18 @@ struct DescentNotes {
   double expected;  // The merit that the point must then reach.
   double gain;      // The largest of late.
   double troubles;
-  double full_steps;  // Whether the last line's best was the model's own step.
-  double consistent, best_ever;
+  double full_steps;  // Whether the model's own step was about right last time.
+  double consistent;
+  double retreats;  // Whether a retreat to feasible ground waits to be scored.
+  double blur;      // How many scales away the probes are, while they look past ripples.
+  double may_blur, best_ever;
 };
 
 // One run's share of the arrays.
 struct DescentArrays {
-  static constexpr size_t kVectors = 7, kValues = 4;
-  size_t constraints, memory, least_batch, greatest_batch;
+  static constexpr size_t kVectors = 8, kValues = 4;
+  size_t constraints, memory, greatest_batch;
+  size_t width;  // A batch is a multiple of it.
   double *vectors, *pairs, *probed, *values;
   DescentNotes* notes;
 };

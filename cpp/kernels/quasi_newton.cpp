@@ -50,6 +50,19 @@ void InverseHessian::apply(const double* vector, double* product) const {
   }
 }
 
+void make_conjugate(double* move, double* change, const double* moves, const double* changes,
+                    size_t pairs, size_t padded) {
+  for (size_t k = pairs; k-- > 0;) {
+    const double *const old_move = moves + k * padded, *const old_change = changes + k * padded;
+    const double own = dot(move, change, padded), old = dot(old_move, old_change, padded);
+    // On a quadratic, these two are equal.
+    const double a = dot(move, old_change, padded), b = dot(old_move, change, padded);
+    const double rest = own - a * b / old;
+    if (!(rest > 1e-3 * own && (a - b) * (a - b) < 3e-3 * old * rest)) return;
+    add_scaled(move, -a / old, old_move, padded), add_scaled(change, -a / old, old_change, padded);
+  }
+}
+
 namespace {
 
 constexpr size_t kMostActive = 256;

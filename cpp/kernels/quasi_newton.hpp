@@ -22,6 +22,11 @@ class InverseHessian {
   double *const diagonal_, *const moves_, *const changes_, *const products_, *const parts_;
 };
 
+// Takes from a new pair its share of each of the last pairs, for as long as one quadratic fits
+// both. The model then learns as much from rough step lengths as from exact ones.
+void make_conjugate(double* move, double* change, const double* moves, const double* changes,
+                    size_t pairs, size_t padded);
+
 struct LinearConstraints {
   size_t count, padded;
   const double* slopes;  // The score's gradient, and then each constraint's.

@@ -50,15 +50,18 @@ def _for_numbers(task: Task) -> list[Part]:
     parts.append(Part(mutants, 0.15, 0.15, name="mutation"))
     # These take the scale of their steps from the initial genomes.
     second, third = (task.for_part(k)._replace(initial=task.initial) for k in (2, 3))
+    # The local search has the smooth problems, so a larger population for the rugged ones pays.
+    size = usual_size(layout.genes) * (3 if layout.genes <= MOST_CORRELATED else 1)
     if ((layout.kinds != CHOICE) & (layout.low < layout.high)).any():
-        # The local search has the smooth problems, so a larger population for the rugged ones pays.
-        size = usual_size(layout.genes) * (3 if layout.genes <= MOST_CORRELATED else 1)
         parts.append(Part(Adaptation(second, task.widened(size)), 0.6, 0.6))
     if (layout.kinds != REAL).any():
         parts.append(Part(Annealing(task.for_part(6)), 0.1, 0.5))
     if local.suits(layout):
         search = local.LocalSearch(third, opens=task.initial is None and not settings)
-        parts.append(Part(search, 0.1, 0.2, head_start=150 * layout.genes))
+        # A wide batch pads its small generations the most, which must not cost it any of them.
+        padding = local.padding(task)
+        weight, head_start = padding * size / task.widened(size), int(150 * layout.genes * padding)
+        parts.append(Part(search, 0.1 * weight, 0.2 * weight, head_start))
     return parts
 
 

@@ -9,10 +9,10 @@ from gamete.batches import Batch, Columns, Population, Scores
 
 # A gradient of more genes would cost more evaluations than most searches have.
 _MOST_GENES = 4096
-_FEWEST_GENOMES, _MOST_GENOMES = 8, 128
+_LINE, _MOST_GENOMES = 8, 128  # The fewest genomes on a line, and the most in a batch.
 # Rows of a run's `vectors`, and entries of its `notes`.
 _POINT, _ANCHOR, _SCALES = range(3)
-_PHASE, _BEST_EVER = 0, -1
+_PHASE, _MAY_BLUR, _BEST_EVER = 0, -2, -1
 _ENDED = 2
 
 
@@ -25,28 +25,37 @@ def suits(layout: Layout) -> bool:
     return bool(_real_genes(layout).any()) and layout.genes <= _MOST_GENES
 
 
+def padding(task: Task) -> float:
+    """How many times as many evaluations a gradient and a line take in the task's wide batches."""
+    gradient = 1 + int(_real_genes(task.space.layout).sum())
+    return (task.widened(gradient) + task.widened(_LINE)) / (gradient + _LINE)
+
+
 class LocalSearch(Optimizer):
-    """If it `opens`, the first descent starts in the middle of the space. Others start from another
-    algorithm's best, or at random. Integers and choices keep the values that they start with."""
+    """If it `opens`, the first descent starts in the middle of the space, and looks past ripples.
+    Others start from another algorithm's best, or at random. Integers and choices keep the values
+    that they start with."""
 
     part_names = ("local search",)
 
     def __init__(self, task: Task, opens: bool = True) -> None:
         layout, runs, self._opens = task.space.layout, task.runs, opens
-        free, self._least = _real_genes(layout), task.widened(_FEWEST_GENOMES)
-        capacity = task.widened(min(max(_FEWEST_GENOMES, 2 * int(free.sum()) + 1), _MOST_GENOMES))
+        free = _real_genes(layout)
+        # A line or a gradient on both sides, and a retreat to feasible ground.
+        capacity = task.widened(min(max(_LINE, 2 * int(free.sum()) + 1) + 1, _MOST_GENOMES))
         super().__init__(task, capacity)
         # Enough for a gradient on both sides and its line, with one to spare.
         self.shortest_turn = max(6, (2 * layout.genes + 1) // capacity + 3)
-        self.design = f"local search 1: {self._least}"
+        self.design = f"local search 2: {task.least_batch}"
         padded = layout.genes + -layout.genes % 8
         self.state |= {
             # The point being probed, the last one, the genes' scales, the step's direction, the
-            # model's diagonal, and the Lagrangian's gradient without and with the bounds' share.
-            "vectors": np.zeros((runs, 7, padded)),
+            # model's diagonal, the retreat, and the Lagrangian's gradient without and with the
+            # bounds' share.
+            "vectors": np.zeros((runs, 8, padded)),
             # The last steps, and how the gradient changed over each.
             "pairs": np.zeros((runs, 2, max(8, min(6 * layout.genes, 2**14 // padded)), padded)),
-            "notes": np.full((runs, 14), np.inf),  # The kernels name these.
+            "notes": np.full((runs, 17), np.inf),  # The kernels name these.
             "keys": task.keys(),
             **{name: np.zeros(runs, np.int64) for name in ("generation", "descents")},
         }
@@ -60,6 +69,7 @@ class LocalSearch(Optimizer):
         centre, scales = first_scales(task)
         self._scales = scales * free
         self._begin(np.arange(runs), centre)
+        self.state["notes"][:, _MAY_BLUR] = opens
 
     def _bind(self, constraints: int) -> None:
         runs, _, padded = self.state["vectors"].shape
@@ -69,7 +79,7 @@ class LocalSearch(Optimizer):
         self.state["values"] = np.zeros((runs, 4, 1 + constraints))
         self._constraints = constraints
         self._kernel = self.task.backend.descents(
-            self.task.space.layout, self.state, self._batch, self._least
+            self.task.space.layout, self.state, self._batch, self.task.least_batch
         )
 
     def _begin(self, runs: np.ndarray, points: np.ndarray) -> None:

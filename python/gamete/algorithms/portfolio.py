@@ -9,8 +9,9 @@ from gamete.algorithms.base import Optimizer, Task, best_and_counts
 from gamete.algorithms.switching import Switching
 from gamete.batches import Batch, Columns, Population, Scores
 
-# A turn that finds a new best is charged only this part of its evaluations.
-_DISCOUNT = 0.25
+# A turn that finds a new best is charged only a part of its evaluations, which halves with each
+# such turn in a row. So a long, steady descent gets most of them.
+_FIRST_DISCOUNT, _DEEPEST_DISCOUNT = 1 / 4, 1 / 32
 # A turn takes about this part of the evaluations so far, so that turns are few.
 _TURN = 0.12
 
@@ -37,7 +38,7 @@ class Portfolio(Switching):
         self.inner = {f"part_{k}": optimizer for k, optimizer in enumerate(self._parts)}
         self.part_names = tuple(part.name or part.optimizer.part_names[0] for part in parts)
         self.takes_initial, self.any_order = self._parts[0].takes_initial, True
-        self.design = f"portfolio 1: {[part[1:] for part in parts]}"
+        self.design = f"portfolio 2: {[part[1:] for part in parts]}"
         self._shares, self._hears = (
             np.array([part[1:3] for part in parts]).T,
             [part.hears for part in parts],
@@ -48,6 +49,7 @@ class Portfolio(Switching):
         runs, shape = task.runs, (task.runs, len(parts))
         self.state = best_and_counts(task) | {
             "charges": np.zeros(shape),
+            "discounts": np.ones(shape),
             "head_starts": np.tile([part.head_start for part in parts], (runs, 1)),
             "widths": np.full(shape, np.inf),  # Evaluations per generation.
             "heard": np.full(shape, -1),  # The turn that found the best that it last heard of.
@@ -84,9 +86,9 @@ class Portfolio(Switching):
         lengths, own = state["length"][runs], (runs, parts)
         spent = np.maximum(state["evaluations"][runs] - state["before"][runs], lengths)
         state["widths"][own], head_starts = spent / lengths, state["head_starts"][own]
-        discounts = np.where(
-            state["last_improved"][runs] == state["generation"][runs], _DISCOUNT, 1
-        )
+        deeper = (state["discounts"][own] / 2).clip(_DEEPEST_DISCOUNT, _FIRST_DISCOUNT)
+        improved = state["last_improved"][runs] == state["generation"][runs]
+        discounts = state["discounts"][own] = np.where(improved, deeper, 1)
         shares = self._shares[state["constrained"][runs].view(np.uint8), parts]
         state["charges"][own] += spent * discounts * (head_starts <= 0) / np.maximum(shares, 1e-9)
         for number in set(parts[head_starts > 0].tolist()):

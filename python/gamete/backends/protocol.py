@@ -151,7 +151,7 @@ class Backend(Protocol):
         self, layout: Layout, state: dict[str, ndarray], samples: dict[str, ndarray]
     ) -> Cmaes: ...
     def descents(
-        self, layout: Layout, state: dict[str, ndarray], batch: dict[str, ndarray], least: int
+        self, layout: Layout, state: dict[str, ndarray], batch: dict[str, ndarray], width: int
     ) -> Descents: ...
     def annealer(
         self,

@@ -1,117 +1,50 @@
 """A quasi-Newton descent on finite differences. `gamete.algorithms.local` describes the arrays.
 
-It takes turns at two kinds of batch: the probes of a gradient, and points along a line. With
-constraints it is sequential quadratic programming (Powell, 1978).
+It scores the probes of a gradient and points along a line, in turn or, in a wide batch, at once.
+With constraints it is sequential quadratic programming (Powell, 1978).
 """
-
-import dataclasses
 
 import numpy as np
 
 from gamete.backends.keys import subkey
 from gamete.backends.layout import Layout
 from gamete.backends.numpy.linear import add_scaled, dot, sum_rows
-from gamete.backends.numpy.quasi_newton import InverseHessian, constrained_step
-from gamete.backends.numpy.random import Purpose, draws, row_keys, unit
-
-PROBING, ON_LINE, ENDED, TRYING = range(4)  # Trying is probing at a full step that is untested.
-FORWARD, CENTRAL, COARSE = range(3)
-# Step lengths along a line, as multiples of the model's step: without constraints, and with.
-_LENGTHS = np.array(
-    [
-        [2**-8, 2**-5, 1 / 6, 1 / 2, 1, 2, 6, 24],
-        [2**-11, 2**-8, 2**-6, 2**-4, 1 / 8, 1 / 4, 1 / 2, 1],
-    ]
-)
+from gamete.backends.numpy.probing import COARSE, ENDED, ON_LINE, PROBING, TRYING, Probing
+from gamete.backends.numpy.quasi_newton import InverseHessian, constrained_step, make_conjugate
 
 
-@dataclasses.dataclass
-class _Notes:
-    phase: float
-    cursor: float  # How many genomes of the gradient have been scored.
-    differences: float
-    steps: float
-    pairs: float
-    reach: float  # A factor on the line's lengths.
-    length: float  # That of the step to the point.
-    fallback: float  # The best length that was scored, if the point's is another.
-    expected: float  # The merit that the point must then reach.
-    gain: float  # The largest of late.
-    troubles: float
-    full_steps: float  # Whether the last line's best was the model's own step.
-    consistent: float
-    best_ever: float
+class _Descent(Probing):
+    """What a run learns from a batch's scores."""
 
-
-class _Descent:
-    def __init__(
-        self, layout: Layout, state: dict[str, np.ndarray], run: int, sizes: tuple[int, int]
-    ):
-        self.genes, (self.least, self.most) = layout.genes, sizes
-        self.point, self.anchor, self.scales, self.direction, *rest = state["vectors"][run]
-        self.diagonal, self.gradient, self.force = rest
-        self.low, self.high = (np.pad(b, (0, -layout.genes % 8)) for b in (layout.low, layout.high))
-        self.moves, self.changes = state["pairs"][run]
-        self.probed = state["probed"][run]
-        self.at_point, self.at_anchor, self.multipliers, self.weights = state["values"][run]
-        self.notes = _Notes(*state["notes"][run])
-        self.free = np.flatnonzero(self.scales > 0)
-        self.constrained = len(self.at_point) > 1
-        # With few genes, the second side costs nothing, since the batch has room for it.
-        self.sides = 1 + bool(
-            self.notes.differences or not self.notes.steps or 2 * len(self.free) < self.least + 2
-        )
-        left = 1 + self.sides * len(self.free) - int(self.notes.cursor)
-        self.size = (
-            self.least if self.notes.phase == ON_LINE else min(max(left, self.least), self.most)
-        )
-
-    def offsets(self) -> np.ndarray:
-        """Each gene's two probes, as they are after rounding."""
-        point, size = self.point, np.maximum(np.abs(self.point), 0.1 * self.scales)
-        if not self.notes.steps:
-            step = 1e-4 * self.scales + 1e-9 * size
-        elif self.notes.differences == COARSE:
-            step = 1e-4 * size
+    def learn(self, values: np.ndarray) -> None:
+        notes = self.notes
+        if self.retreat_rows:
+            notes.retreats = 0
+        # The line's places are the anchor and then its rows.
+        on_line = values[self.size - self.line_rows :]
+        self.line_merits = np.array([self.merit(row) for row in (self.at_anchor, *on_line)])
+        self.line_lengths, self.best = np.r_[0, self.lengths()], int(self.line_merits.argmin())
+        if notes.blur > 0 and self.line_rows:
+            self.blur_by(notes.blur * (0.7 if self.best else 0.5))
+        elif notes.may_blur and notes.steps <= 3 and not self.constrained and self.has_ripples():
+            self.blur_by(1)
+        elif notes.phase == ON_LINE:
+            self.take_line()
         else:
-            # Where rounding and curvature do equal harm.
-            step = np.sqrt(1e-15 * abs(self.at_anchor[0]) * self.diagonal)
-            step = step.clip((1e-7 if self.constrained else 1e-10) * size, 1e-7 * size)
-            step = step * (2 * self.sides - 1)
-        step = np.minimum(step, (self.high - self.low) / 4)
-        first = np.where(point + step <= self.high, step, -step)
-        inside = (point - first >= self.low) & (point - first <= self.high)
-        return np.array([point + first, point + np.where(inside, -first, 2 * first)]) - point  # type: ignore[no-any-return]
+            self.take_probes(values)
 
-    def lengths(self) -> np.ndarray:
-        table, places = (
-            _LENGTHS[int(self.constrained)],
-            np.arange(self.least) * 7 / (self.least - 1),
-        )
-        k = np.minimum(places.astype(int), 6)
-        return self.notes.reach * (table[k] + (places - k) * (table[k + 1] - table[k]))  # type: ignore[no-any-return]
+    def has_ripples(self) -> bool:
+        merits = self.line_merits[1:]
+        beside = np.maximum(merits[:-2], merits[2:])
+        return bool((merits[1:-1] - beside > 1e-9 * np.abs(beside)).any())
 
-    def along(self, length: float | np.ndarray) -> np.ndarray:
-        return (self.anchor + length * self.direction).clip(self.low, self.high)  # type: ignore[no-any-return]
-
-    def probes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The batch's rows that are probes, and their sides and genes. Row 0 is the point."""
-        numbers = int(self.notes.cursor) + np.arange(self.size) - 1
-        rows = np.flatnonzero((numbers >= 0) & (numbers < self.sides * len(self.free)))
-        sides, places = np.divmod(numbers[rows], len(self.free))
-        return rows, sides, self.free[places]
-
-    def sample(self, key: int) -> np.ndarray:
-        if self.notes.phase == ON_LINE:
-            return self.along(self.lengths()[:, None])
-        genomes, (rows, sides, genes) = np.tile(self.point, (self.size, 1)), self.probes()
-        genomes[rows, genes] += self.offsets()[sides, genes]
-        # What is left of the batch looks around, mostly close by.
-        used = min(self.size, 1 + self.sides * len(self.free) - int(self.notes.cursor))
-        keys = row_keys(np.array(key, np.uint64), self.size - used, used)
-        noise = 2 * unit(draws(keys, Purpose.SAMPLE, len(self.point))) - 1
-        genomes[used:] += noise * noise * noise * 2 * self.scales
-        return genomes.clip(self.low, self.high)
+    def blur_by(self, scales: float) -> None:
+        """Probes that lie far apart see the trend beneath ripples, as in implicit filtering. Each
+        such step has a new model, and they end once the probes are close."""
+        notes = self.notes
+        self.go(self.line_lengths[self.best], PROBING)
+        notes.blur = 0 if scales < 0.05 else scales
+        notes.may_blur = notes.steps = notes.pairs = notes.full_steps = 0
 
     def merit(self, values: np.ndarray) -> float:
         """The score, plus each constraint's violation times its weight."""
@@ -123,6 +56,8 @@ class _Descent:
         if not notes.cursor:
             self.at_point[:] = values[0]
             if not self.accepts_point(self.merit(values[0])):
+                if self.line_rows and notes.phase == ON_LINE:
+                    self.take_line()
                 return
         rows, sides, genes = self.probes()
         self.probed[:, sides, genes] = values[rows].T
@@ -132,12 +67,13 @@ class _Descent:
             self.plan()
 
     def accepts_point(self, merit: float) -> bool:
-        notes, before = self.notes, self.merit(self.at_anchor)
+        notes, before = self.notes, self.line_merits[0]
         if notes.phase == TRYING:
-            gain = before - merit
-            notes.phase = PROBING if gain > 0 else ON_LINE
-            if gain > 0:
-                self.note_gain(gain, merit)
+            # Its gradient is paid for, so half the gain of any line beside it is enough.
+            good = before - merit > (before - self.line_merits[self.best]) / 2
+            notes.phase = PROBING if good else ON_LINE
+            if good:
+                self.note_gain(before - merit, merit)
         elif notes.fallback and not merit <= notes.expected:
             self.go(notes.fallback, PROBING)
             return False
@@ -150,23 +86,13 @@ class _Descent:
         self.point[:] = self.along(length)
         self.notes.length, self.notes.fallback, self.notes.phase = length, 0, phase
 
-    def slopes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The gradients of the score and of each constraint, and the score's curvatures."""
-        a, b = self.offsets()
-        first, second = ((self.probed[:, k] - self.at_point[:, None]) / (a, b)[k] for k in (0, 1))
-        slopes = first
-        if self.sides == 2:
-            slopes = (first * b - second * a) / (b - a)
-            slopes = np.where(
-                np.isfinite(slopes), slopes, np.where(np.isfinite(first), first, second)
-            )
-        curvatures = np.abs(2 * (second[0] - first[0]) / (b - a))
-        usable = [np.where((self.scales > 0) & np.isfinite(v), v, 0) for v in (slopes, curvatures)]
-        return usable[0], usable[1]
-
     def plan(self) -> None:
         notes, (slopes, curvatures) = self.notes, self.slopes()
         if notes.steps:
+            if not self.constrained and notes.full_steps:
+                # The slope that is left tells how far the step was from the line's minimum.
+                left = dot(slopes[0], self.direction) / dot(self.gradient, self.direction)
+                notes.full_steps = bool(-1 < left < 0.5)
             self.remember(add_scaled(slopes[0], self.multipliers[1:], slopes[1:]) - self.gradient)
         else:
             self.start_model(slopes[0], curvatures)
@@ -186,8 +112,8 @@ class _Descent:
             notes.phase = ENDED
             return
         notes.phase, notes.reach = ON_LINE, 1 if self.constrained else min(1, 4 / longest)
-        if notes.full_steps:
-            self.go(1, TRYING)
+        if not notes.blur and (notes.full_steps or self.line_is_free):
+            self.go(notes.reach, TRYING)
 
     def start_model(self, gradient: np.ndarray, curvatures: np.ndarray) -> None:
         """Each gene's own curvature, unless that would send it much further than its scale."""
@@ -210,6 +136,9 @@ class _Descent:
                 change = share * change + (1 - share) * expected
                 product = dot(move, change)
         if 0 < product < np.inf:
+            if not self.constrained:
+                pairs = self.moves[: int(notes.pairs)], self.changes[: int(notes.pairs)]
+                move, change = make_conjugate(move, change, *pairs)
             if notes.pairs == len(self.moves):
                 self.moves[:-1], self.changes[:-1] = self.moves[1:], self.changes[1:]
                 notes.pairs -= 1
@@ -227,21 +156,34 @@ class _Descent:
         self.weights[1:] = np.maximum(1.2 * found.multipliers, (before + found.multipliers) / 2)
         self.multipliers[1:] = found.multipliers if found.consistent else 0
         self.notes.consistent = found.consistent
+        self.notes.retreats = found.consistent and self.plan_retreat(slopes, room)
 
-    def take_line(self, values: np.ndarray) -> None:
-        notes, lengths = self.notes, np.r_[0, self.lengths()]
-        merits = np.array([self.merit(row) for row in (self.at_anchor, *values)])
-        best = int(merits.argmin())
+    def plan_retreat(self, slopes: np.ndarray, room: tuple[np.ndarray, np.ndarray]) -> bool:
+        """The descent nears the optimum from outside the constraints, where no point counts. So it
+        also scores the shortest step to somewhat inside them. False if there is no such step, or no
+        need."""
+        sizes, levels = dot(np.abs(slopes[1:]), self.scales), self.at_point[1:]
+        furthest = np.fmax.reduce((levels / sizes)[sizes > 0], initial=0)
+        if not 1e-9 < furthest < np.inf:
+            return False
+        scoreless = np.vstack([np.zeros_like(slopes[0]), slopes[1:]])
+        plain = InverseHessian(self.diagonal, self.moves[:0], self.changes[:0], False)
+        found = constrained_step(plain, scoreless, levels + furthest / 2 * sizes, room, self.scales)
+        self.retreat[:] = found.step
+        return found.consistent and bool(dot(found.step, found.step) < np.inf)
+
+    def take_line(self) -> None:
+        notes, lengths, merits, best = self.notes, self.line_lengths, self.line_merits, self.best
         if not (gain := merits[0] - merits[best]) > 1e-15 * abs(merits[0]):
             return self.falter(merits[1] - merits[0] > 1e-10 * abs(merits[0]))
         self.go(lengths[best], PROBING)
-        if not self.constrained and best < self.least:
-            (a, b, c), (fa, fb, fc) = np.array([lengths, merits])[:, best - 1 : best + 2]
-            left, right = (fb - fa) / (b - a), (fc - fb) / (c - b)
-            if a < (vertex := (a + b) / 2 - left * (c - a) / (2 * (right - left))) < c:
-                self.go(vertex, PROBING)
-                notes.fallback, notes.expected = b, merits[0] - 0.3 * gain
-        notes.full_steps = self.constrained and lengths[best] == 1
+        if not self.constrained and best < self.line_rows:
+            self.go_to_vertex(merits[0] - 0.3 * gain)
+        notes.full_steps = (
+            lengths[best] == 1
+            if self.constrained
+            else self.line_is_dear and 0.5 <= notes.length <= 2
+        )
         if lengths[best] > notes.reach / 20:
             notes.troubles = 0
         elif notes.steps > 2 and not self.constrained:
@@ -249,6 +191,16 @@ class _Descent:
             notes.troubles += 0.25
             notes.differences = max(notes.differences, notes.troubles > 0.4)
         self.note_gain(gain, merits[best])
+
+    def go_to_vertex(self, enough: float) -> None:
+        """That of the parabola through the best and its neighbours, which it must then beat."""
+        around = slice(self.best - 1, self.best + 2)
+        (a, b, c), (at_a, at_b, at_c) = self.line_lengths[around], self.line_merits[around]
+        left, right = (at_b - at_a) / (b - a), (at_c - at_b) / (c - b)
+        if a < (vertex := (a + b) / 2 - left * (c - a) / (2 * (right - left))) < c:
+            self.go(vertex, PROBING)
+            self.notes.fallback = b
+            self.notes.expected = min(enough, (at_b + min(at_a, at_c)) / 2)
 
     def note_gain(self, gain: float, merit: float) -> None:
         """It ends once it has converged, or is far too slow to reach the best that is known."""
@@ -273,11 +225,11 @@ class _Descent:
 
 class Descents:
     def __init__(
-        self, layout: Layout, state: dict[str, np.ndarray], batch: dict[str, np.ndarray], least: int
+        self, layout: Layout, state: dict[str, np.ndarray], batch: dict[str, np.ndarray], width: int
     ) -> None:
         self._layout, self._state, self._batch = layout, state, batch
         self._samples = batch["genomes"].reshape(state["genomes"].shape)
-        self._sizes = least, state["genomes"].shape[1]
+        self._sizes = width, state["genomes"].shape[1]
 
     def ask(self, runs: np.ndarray, /) -> int:
         state, count = self._state, 0
@@ -312,8 +264,7 @@ class Descents:
             if violations is not None:
                 state["violations"][run, :size] = violations[own]
             with np.errstate(all="ignore"):
-                on_line = descent.notes.phase == ON_LINE
-                (descent.take_line if on_line else descent.take_probes)(values[own])
+                descent.learn(values[own])
             state["notes"][run] = list(vars(descent.notes).values())
             state["generation"][run] += 1
         return bool((state["notes"][runs, 0] == ENDED).any())

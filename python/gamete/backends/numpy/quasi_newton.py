@@ -36,6 +36,21 @@ class InverseHessian:
         return np.asarray(vector)
 
 
+def make_conjugate(
+    move: np.ndarray, change: np.ndarray, moves: np.ndarray, changes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Takes from a new pair its share of each of the last pairs, for as long as one quadratic fits
+    both. The model then learns as much from rough step lengths as from exact ones."""
+    for old_move, old_change in zip(moves[::-1], changes[::-1]):
+        own, old = dot(move, change), dot(old_move, old_change)
+        a, b = dot(move, old_change), dot(old_move, change)  # On a quadratic, these are equal.
+        rest = own - a * b / old
+        if not (rest > 1e-3 * own and (a - b) * (a - b) < 3e-3 * old * rest):
+            break
+        move, change = move - a / old * old_move, change - a / old * old_change
+    return move, change
+
+
 class Step(NamedTuple):
     step: np.ndarray
     multipliers: np.ndarray
