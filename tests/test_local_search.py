@@ -27,7 +27,7 @@ def test_the_default_follows_a_curved_valley():
     assert result.found_by == "local search"
 
 
-def test_a_long_descent_gets_most_of_the_evaluations():
+def test_it_leaps_along_a_long_curved_valley():
     """Meyer's function, as in NIST's MGH10, but with data that it fits exactly."""
     heat = np.arange(50, 130, 5)
 
@@ -37,7 +37,7 @@ def test_a_long_descent_gets_most_of_the_evaluations():
     truth, space = np.array([[0.0056, 6181, 345]]), gm.Reals([(0, 2), (0, 4e5), (0, 25_000)])
     with np.errstate(all="ignore"):
         result = search(
-            lambda b: ((model(b) - model(truth)) ** 2).sum(axis=1), space, evaluations=30_000
+            lambda b: ((model(b) - model(truth)) ** 2).sum(axis=1), space, evaluations=10_000
         )
     np.testing.assert_allclose(result.x, truth[0], rtol=1e-4)
 
@@ -181,3 +181,20 @@ def test_the_backends_agree_to_the_bit(isa, genes, batch, fitness):
         for backend in ("native", "numpy")
     )
     np.testing.assert_array_equal(native.trials["fun"], twin.trials["fun"])
+
+
+@pytest.mark.parametrize("wall", [np.inf, -2], ids=["open", "walled"])
+def test_the_backends_leap_alike(isa, wall):
+    """A leap over the wall fails, and the descent turns back."""
+
+    def valley(x):
+        scores = 1e8 * (x[:, 1] - x[:, 0] ** 2) ** 2 + (1 - x[:, 0]) ** 2
+        return np.where(x[:, 0] > wall, np.nan, scores)
+
+    space, options = gm.Reals([(-8, 2), (0, 20)]), {"evaluations": 4000, "keep_trials": True}
+    native, twin = (
+        search(valley, space, Local(), backend=backend, **options)
+        for backend in ("native", "numpy")
+    )
+    np.testing.assert_array_equal(native.trials["fun"], twin.trials["fun"])
+    assert native.x[0] == pytest.approx(min(1, wall), abs=0.1)

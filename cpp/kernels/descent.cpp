@@ -20,6 +20,8 @@ class Descent : Probing {
         count_(run.constraints),
         gradient_(retreat_ + padded_),
         force_(gradient_ + padded_),
+        milestone_(force_ + padded_),
+        stride_(milestone_ + padded_),
         moves_(run.pairs),
         changes_(moves_ + run.memory * padded_),
         multipliers_(at_anchor_ + (1 + count_) + 1),
@@ -32,6 +34,7 @@ class Descent : Probing {
     if (notes_.may_blur != 0 && notes_.steps <= 3 && !constrained_ && line_has_ripples())
       return blur_by(1);
     notes_.phase == kOnLine ? take_line() : take_probes();
+    if (notes_.phase == kEnded && leap_has_failed()) turn_back();
   }
 
  private:
@@ -70,7 +73,13 @@ class Descent : Probing {
   void blur_by(double scales) {
     go(length_at(best_on_line()), kProbing);
     notes_.blur = scales < 0.05 ? 0 : scales;
-    notes_.may_blur = notes_.steps = notes_.pairs = notes_.full_steps = 0;
+    forget_model();
+  }
+
+  void forget_model() {
+    notes_.phase = kProbing;
+    notes_.steps = notes_.pairs = notes_.differences = notes_.troubles = 0;
+    notes_.full_steps = notes_.fallback = notes_.may_blur = 0;
   }
 
   void take_probes() {
@@ -192,6 +201,40 @@ class Descent : Probing {
     if (notes_.phase == kEnded) return;
     notes_.reach = constrained_ ? 1 : std::min(1.0, 4 / longest);
     if (!(notes_.blur > 0) && (notes_.full_steps != 0 || line_is_free_)) go(notes_.reach, kTrying);
+    if (!constrained_ && std::fmod(notes_.steps, double(free_ + 8)) == 0) end_lap();
+  }
+
+  // Straight steps crawl along a narrow, curved valley. So after two laps of steps that went the
+  // same way with no sign of converging, it leaps ahead, and has a lap to regain the valley's
+  // floor. A lap's stride includes its leap, so leaps grow for as long as they pay.
+  void end_lap() {
+    if (leap_has_failed()) return turn_back();
+    double* const stride = frame_.take<double>(padded_);
+    fill(stride, padded_, [&](size_t i) {
+      return at(scales_, i) > 0 ? (at(anchor_, i) - at(milestone_, i)) / at(scales_, i) : F64{};
+    });
+    const double lengths = std::sqrt(dot(stride, stride, padded_) * dot(stride_, stride_, padded_));
+    const double gain = notes_.lap_score - at_anchor_[0];
+    notes_.leapt = dot(stride, stride_, padded_) > 0.95 * lengths && notes_.lap_gain > 0 &&
+                   gain > notes_.lap_gain / 2;
+    if (notes_.leapt != 0) {
+      // The fitness is often flat on a bound, so a leap stops short of it.
+      fill(point_, padded_, [&](size_t i) {
+        const F64 here = at(anchor_, i), leap = 1.25 * (here - at(milestone_, i));
+        return here + clamp(leap, 0.75 * (low(i) - here), 0.75 * (high(i) - here));
+      });
+      forget_model();
+    }
+    copy_words(milestone_, anchor_, padded_), copy_words(stride_, stride, padded_);
+    notes_.lap_score = at_anchor_[0], notes_.lap_gain = gain;
+  }
+
+  bool leap_has_failed() const { return notes_.leapt != 0 && !(at_anchor_[0] < notes_.lap_score); }
+
+  void turn_back() {
+    copy_words(point_, milestone_, padded_);
+    forget_model();
+    notes_.leapt = notes_.lap_gain = 0;
   }
 
   // Each gene's own curvature, unless that would send it much further than its scale.
@@ -309,8 +352,8 @@ class Descent : Probing {
 
   const double *const scores_, *const constraints_;
   const size_t count_;
-  double *const gradient_, *const force_, *const moves_, *const changes_;
-  double *const multipliers_, *const weights_;
+  double *const gradient_, *const force_, *const milestone_, *const stride_;
+  double *const moves_, *const changes_, *const multipliers_, *const weights_;
   Frame& frame_;
 };
 

@@ -20,14 +20,16 @@ struct DescentNotes {
   double troubles;
   double full_steps;  // Whether the model's own step was about right last time.
   double consistent;
-  double retreats;  // Whether a retreat to feasible ground waits to be scored.
-  double blur;      // How many scales away the probes are, while they look past ripples.
+  double retreats;             // Whether a retreat to feasible ground waits to be scored.
+  double blur;                 // How many scales away the probes are, while they look past ripples.
+  double lap_score, lap_gain;  // At the end of the last lap, and over it.
+  double leapt;                // Whether this lap began with a leap.
   double may_blur, best_ever;
 };
 
 // One run's share of the arrays.
 struct DescentArrays {
-  static constexpr size_t kVectors = 8, kValues = 4;
+  static constexpr size_t kVectors = 10, kValues = 4;
   size_t constraints, memory, greatest_batch;
   size_t width;  // A batch is a multiple of it.
   double *vectors, *pairs, *probed, *values;

@@ -50,12 +50,12 @@ class LocalSearch(Optimizer):
         padded = layout.genes + -layout.genes % 8
         self.state |= {
             # The point being probed, the last one, the genes' scales, the step's direction, the
-            # model's diagonal, the retreat, and the Lagrangian's gradient without and with the
-            # bounds' share.
-            "vectors": np.zeros((runs, 8, padded)),
+            # model's diagonal, the retreat, the Lagrangian's gradient without and with the bounds'
+            # share, the point where the last lap ended, and that lap's stride in scales.
+            "vectors": np.zeros((runs, 10, padded)),
             # The last steps, and how the gradient changed over each.
             "pairs": np.zeros((runs, 2, max(8, min(6 * layout.genes, 2**14 // padded)), padded)),
-            "notes": np.full((runs, 17), np.inf),  # The kernels name these.
+            "notes": np.full((runs, 20), np.inf),  # The kernels name these.
             "keys": task.keys(),
             **{name: np.zeros(runs, np.int64) for name in ("generation", "descents")},
         }

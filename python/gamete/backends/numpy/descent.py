@@ -32,6 +32,8 @@ class _Descent(Probing):
             self.take_line()
         else:
             self.take_probes(values)
+        if notes.phase == ENDED and self.leap_has_failed():
+            self.turn_back()
 
     def has_ripples(self) -> bool:
         merits = self.line_merits[1:]
@@ -41,10 +43,15 @@ class _Descent(Probing):
     def blur_by(self, scales: float) -> None:
         """Probes that lie far apart see the trend beneath ripples, as in implicit filtering. Each
         such step has a new model, and they end once the probes are close."""
-        notes = self.notes
         self.go(self.line_lengths[self.best], PROBING)
-        notes.blur = 0 if scales < 0.05 else scales
-        notes.may_blur = notes.steps = notes.pairs = notes.full_steps = 0
+        self.notes.blur = 0 if scales < 0.05 else scales
+        self.forget_model()
+
+    def forget_model(self) -> None:
+        notes = self.notes
+        notes.phase = PROBING
+        notes.steps = notes.pairs = notes.differences = notes.troubles = 0
+        notes.full_steps = notes.fallback = notes.may_blur = 0
 
     def merit(self, values: np.ndarray) -> float:
         """The score, plus each constraint's violation times its weight."""
@@ -114,6 +121,36 @@ class _Descent(Probing):
         notes.phase, notes.reach = ON_LINE, 1 if self.constrained else min(1, 4 / longest)
         if not notes.blur and (notes.full_steps or self.line_is_free):
             self.go(notes.reach, TRYING)
+        if not self.constrained and notes.steps % (len(self.free) + 8) == 0:
+            self.end_lap()
+
+    def end_lap(self) -> None:
+        """Straight steps crawl along a narrow, curved valley. So after two laps of steps that went
+        the same way with no sign of converging, it leaps ahead, and has a lap to regain the
+        valley's floor. A lap's stride includes its leap, so leaps grow for as long as they pay."""
+        if self.leap_has_failed():
+            return self.turn_back()
+        notes, here = self.notes, self.anchor
+        stride = np.where(self.scales > 0, (here - self.milestone) / self.scales, 0)
+        lengths = np.sqrt(dot(stride, stride) * dot(self.stride, self.stride))
+        gain = notes.lap_score - self.at_anchor[0]
+        straight = dot(stride, self.stride) > 0.95 * lengths
+        notes.leapt = bool(straight and notes.lap_gain > 0 and gain > notes.lap_gain / 2)
+        if notes.leapt:
+            # The fitness is often flat on a bound, so a leap stops short of it.
+            leap = 1.25 * (here - self.milestone)
+            self.point[:] = here + leap.clip(0.75 * (self.low - here), 0.75 * (self.high - here))
+            self.forget_model()
+        self.milestone[:], self.stride[:] = here, stride
+        notes.lap_score, notes.lap_gain = self.at_anchor[0], gain
+
+    def leap_has_failed(self) -> bool:
+        return bool(self.notes.leapt and not self.at_anchor[0] < self.notes.lap_score)
+
+    def turn_back(self) -> None:
+        self.point[:] = self.milestone
+        self.forget_model()
+        self.notes.leapt = self.notes.lap_gain = 0
 
     def start_model(self, gradient: np.ndarray, curvatures: np.ndarray) -> None:
         """Each gene's own curvature, unless that would send it much further than its scale."""

@@ -36,6 +36,9 @@ class _Notes:
     consistent: float
     retreats: float  # Whether a retreat to feasible ground waits to be scored.
     blur: float  # How many scales away the probes are, while they look past ripples.
+    lap_score: float  # At the end of the last lap, and over it.
+    lap_gain: float
+    leapt: float  # Whether this lap began with a leap.
     may_blur: float
     best_ever: float
 
@@ -50,7 +53,7 @@ class Probing:
     ):
         self.genes, (self.width, self.most) = layout.genes, sizes
         self.point, self.anchor, self.scales, self.direction, *rest = state["vectors"][run]
-        self.diagonal, self.retreat, self.gradient, self.force = rest
+        self.diagonal, self.retreat, self.gradient, self.force, self.milestone, self.stride = rest
         self.low, self.high = (np.pad(b, (0, -layout.genes % 8)) for b in (layout.low, layout.high))
         self.moves, self.changes = state["pairs"][run]
         self.probed = state["probed"][run]
