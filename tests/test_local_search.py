@@ -42,6 +42,17 @@ def test_it_leaps_along_a_long_curved_valley():
     np.testing.assert_allclose(result.x, truth[0], rtol=1e-4)
 
 
+def test_a_leading_descent_tries_again_until_that_gains_nothing():
+    run, starts = gm.Run(gm.Reals([(-2, 3)] * 4), algorithm=Local(), seed=0), []
+    descents = run._search.optimizer.state["descents"]
+    while len(starts) < 2:
+        x = run.ask()
+        if descents[0] > len(starts):
+            starts.append(x[0].copy())
+        run.tell(1 + rosenbrock(x))
+    assert [np.allclose(start, 1, atol=1e-4) for start in starts] == [True, False]
+
+
 def test_a_step_does_not_end_in_a_flat_corner():
     """The first line runs into (0, 0), where both slopes are 0."""
     time = np.linspace(80, 760, 14)

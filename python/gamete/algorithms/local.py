@@ -10,9 +10,9 @@ from gamete.batches import Batch, Columns, Population, Scores
 # A gradient of more genes would cost more evaluations than most searches have.
 _MOST_GENES = 4096
 _LINE, _MOST_GENOMES = 8, 128  # The fewest genomes on a line, and the most in a batch.
-# Rows of a run's `vectors`, and entries of its `notes`.
+# Rows of a run's `vectors` and `values`, and entries of its `notes`.
 _POINT, _ANCHOR, _SCALES = range(3)
-_PHASE, _MAY_BLUR, _BEST_EVER = 0, -2, -1
+_PHASE, _STEPS, _MAY_BLUR, _BEST_EVER = 0, 3, -2, -1
 _ENDED = 2
 
 
@@ -57,6 +57,7 @@ class LocalSearch(Optimizer):
             "pairs": np.zeros((runs, 2, max(8, min(6 * layout.genes, 2**14 // padded)), padded)),
             "notes": np.full((runs, 20), np.inf),  # The kernels name these.
             "keys": task.keys(),
+            "retried": np.full(runs, np.inf),  # The score from which it last tried again.
             **{name: np.zeros(runs, np.int64) for name in ("generation", "descents")},
         }
         self._batch = {
@@ -103,12 +104,25 @@ class LocalSearch(Optimizer):
         if scores.constraints is not None and scores.constraints.shape[1] != self._constraints:
             self._bind(scores.constraints.shape[1])
         if self._kernel.tell(self._runs, scores.values, scores.violations, scores.constraints):
-            runs = np.flatnonzero(self.state["notes"][:, _PHASE] == _ENDED)
-            self.state["descents"][runs] += 1
-            self._begin(
-                runs,
-                random_points(self.task, self.state["keys"][runs], self.state["descents"][runs]),
-            )
+            self._begin_anew(np.flatnonzero(self.state["notes"][:, _PHASE] == _ENDED))
+
+    def _begin_anew(self, runs: np.ndarray) -> None:
+        """A descent may have ended for a stale model. So one that leads tries again from where it
+        stands, for as long as that gains. Any other starts at random."""
+        state, genes = self.state, self.task.space.layout.genes
+        state["descents"][runs] += 1
+        points = random_points(self.task, state["keys"][runs], state["descents"][runs])
+        for place, run in enumerate(runs.tolist()):
+            if self._constraints == 0 and self._leads_anew(run):
+                state["retried"][run] = state["values"][run, _ANCHOR, 0]
+                points[place] = state["vectors"][run, _ANCHOR, :genes]
+        self._begin(runs, points)
+
+    def _leads_anew(self, run: int) -> bool:
+        notes, score = self.state["notes"][run], float(self.state["values"][run, _ANCHOR, 0])
+        margin = 1e-6 * abs(score)
+        leads = notes[_STEPS] > 0 and score - margin <= notes[_BEST_EVER]
+        return bool(leads and score + margin < self.state["retried"][run])
 
     def hear(self, best: Batch, scores: Scores, news: np.ndarray) -> None:
         """It leaves its own descent to polish a best that another part has found."""
