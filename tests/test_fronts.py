@@ -14,8 +14,8 @@ from pymoo.util.ref_dirs import get_reference_directions
 import gamete as gm
 from cases import assert_same
 from gamete import backends
+from gamete.backends.geometry import even_rays
 from gamete.front import archive
-from gamete.front.geometry import even_rays
 from gamete.front.thinning import thinned
 
 

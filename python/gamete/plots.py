@@ -111,7 +111,9 @@ def convergence(
         bests, name = _by_run(result, "best"), next(iter(result.objectives))
         line = _curve(axes, along, bests, label or "best", zorder=3)
         if label is None:
-            _curve(axes, along, _by_run(result, "mean"), "mean", linewidth=0.8)
+            # The mean leaps whenever another method takes its turn, so it stays in the background.
+            alpha = 0.35 if result._in_turns else 1
+            _curve(axes, along, _by_run(result, "mean"), "mean", linewidth=0.8, alpha=alpha)
         if len(restarts := _restarts(result)):
             marks = {"color": line.get_color(), "label": None if label else "restart"}
             axes.scatter(along[restarts], bests[0, restarts], marker="v", zorder=4, **marks)
@@ -168,6 +170,7 @@ def front(result: Result, ax: Axes | None = None) -> Axes:
         axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), labels)))
         if axes.name == "3d":
             axes.view_init(25, 40)
+            axes.locator_params(nbins=4)
             axes.set_box_aspect(None, zoom=0.9)
     else:
         _parallel_axes(axes, fronts, [f"{a}\n({b})" for a, b in zip(names, objectives.values())])

@@ -3,7 +3,7 @@
 import numpy as np
 lazy import moocore
 
-from gamete.front.geometry import even_rays, finite, scaled
+from gamete.backends.geometry import even_rays, finite, scaled
 
 # The time of an exact hypervolume grows exponentially with the objectives.
 _MOST_EXACT, _MOST_OBJECTIVES = 7, 31

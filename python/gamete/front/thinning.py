@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from gamete.front.geometry import even_rays, scaled
+from gamete.backends.geometry import even_rays, scaled
 lazy from gamete.backends.protocol import Backend
 
 # Picking by gaps takes time in proportion to the points times the picks.

@@ -169,9 +169,9 @@ def _recipes_for_fronts(layout: Layout) -> tuple[Recipe, ...]:
     if layout.family != "numbers":
         return _phases_of(layout, None)[0].recipes
     return (
-        # For variables that hardly interact, with and without a jump to another optimum.
+        # For variables that hardly interact, with frequent and with rare jumps to other optima.
         Recipe(SBX(20, 1), OneGene(Polynomial(10))),
-        Recipe(SBX(20, 1), None),
+        Recipe(SBX(20, 1), Polynomial(20, 0.3 / layout.genes)),
         # For fronts along which the variables change together.
         Recipe(Differential((0.3, 0.7), 1), Polynomial(20)),
         # It draws inwards, where the others would pile up on the bounds.

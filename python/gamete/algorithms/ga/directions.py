@@ -8,7 +8,7 @@ import numpy as np
 
 from gamete.backends.costs import costs_of, violation_keys
 from gamete.backends.ga_arrays import Offspring, Plan, State
-from gamete.front.geometry import finite
+from gamete.backends.geometry import finite
 lazy from gamete.backends.protocol import Backend
 
 # With more, associating individuals with directions would take time quadratic in the population.
