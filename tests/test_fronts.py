@@ -95,7 +95,7 @@ def test_the_front_keeps_its_extras_through_a_checkpoint(tmp_path):
         )
     whole = search(fitness, evaluations=9000, **names)
     assert_same(resumed, whole)
-    assert np.array_equal(resumed._snapshots, whole._snapshots)
+    np.testing.assert_array_equal(resumed._snapshots, whole._snapshots)
     assert np.array_equal(resumed.extras["twice"], 2 * resumed.fun[:, 0])
 
 

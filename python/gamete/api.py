@@ -94,7 +94,7 @@ def minimize(
     target
         Stops once a feasible score is at least this good.
     patience
-        Stops after this many generations without a new best.
+        Stops after this many generations without a new best, or without progress of the front.
     vectorized
         The fitness and the other functions take a genome per row, and return a result per row.
     args

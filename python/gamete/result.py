@@ -63,7 +63,7 @@ class Result:
 
     @functools.cached_property
     def _snapshots(self) -> np.ndarray | None:
-        """For plots: rows of a run, a generation, and a feasible individual's minimised scores."""
+        """For plots: rows of a run, a generation, and an individual's costs, if feasible."""
         return self._tables["snapshots"]()  # type: ignore[no-any-return]
 
     @functools.cached_property

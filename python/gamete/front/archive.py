@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gamete.algorithms.base import Task
-from gamete.backends.costs import costs_of
+from gamete.backends.costs import LARGEST, costs_of
 from gamete.batches import Batch, Scores, places_in_runs
 from gamete.front.thinning import least_crowded
 
 # A run's front is cut to half of this, or of what fits in the words, when it has grown past it.
 MOST_POINTS, _MOST_WORDS = 100_000, 2**26
-# Arrivals wait until there are this many, or as many as the fronts have, so that merges are few.
-_LEAST_MERGE = 4096
+# So that merges are few, arrivals wait until there are as many as the fronts have, or until they
+# fill one of these.
+_LEAST_MERGE, _LEAST_WORDS = 2048, 2**18
 
 
 class Front(NamedTuple):
@@ -34,43 +35,57 @@ class Archive:
         self._cap = max(min(MOST_POINTS, _MOST_WORDS // words), 2 * size)
         empty = Front(np.zeros((0, words), np.uint64), Scores.failed(0, task.objectives))
         self._fronts = [empty] * task.runs
-        self._arrivals: list[tuple[np.ndarray, np.ndarray, Scores]] = []
-        self._waiting, self._room = 0, max(_LEAST_MERGE, 256 * task.runs)
+        # The genomes and runs of the arrivals go straight into arrays that are used again.
+        self._genomes, self._runs = empty.genomes, np.zeros(0, np.int64)
+        self._scores: list[Scores] = []
+        self._waiting = 0
 
     def __copy__(self) -> Archive:
-        other = object.__new__(Archive)
-        vars(other).update(vars(self), _fronts=list(self.fronts()), _arrivals=[])
-        other._waiting = 0
+        other, fronts = object.__new__(Archive), list(self.fronts())
+        vars(other).update(vars(self), _fronts=fronts, _scores=[], _runs=self._runs[:0])
         return other
 
     def add(self, batch: Batch, scores: Scores) -> None:
-        plain = Scores(scores.values, scores.violations, None, scores.extras)
-        self._arrivals.append((batch.stored, batch.runs.copy(), plain))
-        self._waiting += batch.count
-        if self._waiting >= self._room:
-            self.fronts()
+        if self._waiting + batch.count > len(self._runs):
+            self._make_room(batch.count)
+        rows = slice(self._waiting, self._waiting + batch.count)
+        batch.genomes.take(batch.rows, 0, self._genomes[rows], "clip")
+        self._runs[rows], self._waiting = batch.runs, rows.stop
+        self._scores.append(Scores(scores.values, scores.violations, None, scores.extras))
+
+    def _make_room(self, count: int) -> None:
+        words, kept = self._genomes.shape[1], sum(len(front.genomes) for front in self.fronts())
+        room = max(count, kept, len(self._fronts) * min(256, _LEAST_WORDS // words))
+        room = max(room, min(_LEAST_MERGE, _LEAST_WORDS // words))
+        if room > len(self._runs):
+            room += room // 4
+            self._genomes, self._runs = np.empty((room, words), np.uint64), np.empty(room, np.int64)
 
     def fronts(self) -> list[Front]:
-        if self._arrivals:
-            stored, owners, parts = zip(*self._arrivals)
-            arrived = Front(np.concatenate(stored), Scores.join(parts))
-            runs = np.concatenate(owners)
+        if self._waiting:
+            arrived, runs = Front(self._genomes, Scores.join(self._scores)), self._runs
             rows = np.flatnonzero(~np.isnan(arrived.scores.first))
-            rows = rows[runs[rows].argsort(kind="stable")]
-            for own in np.split(rows, np.flatnonzero(np.diff(runs[rows])) + 1) if len(rows) else ():
+            groups = [rows]
+            if len(self._fronts) > 1:
+                rows = rows[runs[rows].argsort(kind="stable")]
+                groups = np.split(rows, np.flatnonzero(np.diff(runs[rows])) + 1)
+            for own in filter(len, groups):
                 self._fronts[runs[own[0]]] = self._merged(self._fronts[runs[own[0]]], arrived, own)
-            self._arrivals, self._waiting = [], 0
-            self._room = max(self._room, sum(len(front.genomes) for front in self._fronts))
+        self._scores, self._waiting = [], 0
         return self._fronts
 
     def _merged(self, front: Front, arrived: Front, own: np.ndarray) -> Front:
-        old, new = len(front.genomes), arrived.scores.take(own)
+        old, new = len(front.genomes), arrived.scores
+        new = new if len(own) == len(new.values) else new.take(own)
         scores = Scores.join([front.scores, new]) if old else new
-        rows = np.flatnonzero(scores.violated == scores.violated.min())
-        firsts = self._backend.first_front(costs_of(scores.values.take(rows, axis=0)))
+        rows, values = np.arange(old + len(own)), scores.values
+        if scores.violations is not None:
+            rows = np.flatnonzero(scores.violations == scores.violations.min())
+            values = values.take(rows, axis=0)
+        firsts = self._backend.first_front(np.minimum(values, LARGEST))
         places = np.flatnonzero(firsts >= 0)
         rows, firsts = rows[places], firsts[places]
-        staying, coming = np.split(rows, [rows.searchsorted(old)])
+        staying, coming = rows[: (middle := rows.searchsorted(old))], rows[middle:]
         genomes = front.genomes.take(staying, axis=0), arrived.genomes.take(own[coming - old], 0)
         merged = Front(np.concatenate(genomes), scores.take(rows))
         if np.array_equal(firsts, places):

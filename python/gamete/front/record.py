@@ -19,8 +19,9 @@ Favourites = Callable[[Task, np.ndarray], np.ndarray | None]
 
 class FrontRecord:
     """Beside the archive it keeps two tables, whose rows are a run, a number, and costs:
-    `snapshots` of the feasible individuals with their generation, four times in each doubling of
-    the generations, and `milestones`, the front and its violation when it last made progress."""
+    `snapshots` of the population, with the generation and NaN where infeasible, four times in each
+    doubling of the generations; and `milestones`, the front and its violation at its last progress.
+    """
 
     def __init__(
         self, task: Task, size: int, favourites: Favourites, patience: int | None, by_run: bool
@@ -62,16 +63,14 @@ class FrontRecord:
         self, runs: np.ndarray, population: Population, made: np.ndarray, last_improved: np.ndarray
     ) -> None:
         """Called when these runs have ended a generation, and `made` counts it."""
-        for slot, (run, count) in enumerate(zip(runs.tolist(), made.take(runs).tolist())):
-            generation = count - 1
-            if self._by_run and generation % (1 << max(0, generation.bit_length() - 3)) == 0:
-                rows = slice(0, None, -(-population.scores.shape[1] // _MOST_IN_SNAPSHOT))
-                scores, violations = (
-                    population.scores[slot, rows],
-                    population.violations[slot, rows],
+        for slot, run in enumerate(runs.tolist()):
+            generation = made.item(run) - 1
+            if self._by_run and generation % (1 << (generation >> 3).bit_length()) == 0:
+                rows = slot, slice(0, None, -(-population.scores.shape[1] // _MOST_IN_SNAPSHOT))
+                scores = np.where(
+                    population.violations[rows][:, None], np.nan, population.scores[rows]
                 )
-                feasible = scores[(violations == 0) & (scores[:, 0] == scores[:, 0])]
-                self.snapshots.append(_table(run, generation, feasible))
+                self.snapshots.append(_table(run, generation, scores))
             if generation % _TRIM_INTERVAL == 0:
                 self.archive.trim(run)
             if self._patience:
@@ -105,7 +104,7 @@ class FrontRecord:
     def restore(self, tables: Columns) -> None:
         snapshots, milestones = tables["snapshots"], tables["milestones"]
         for table in (snapshots, milestones):
-            if table.shape[1:] != self.snapshots[0].shape[1:] or np.isnan(table).any():
+            if table.shape[1:] != self.snapshots[0].shape[1:] or np.isnan(table[:, :2]).any():
                 raise ValueError("a table of its fronts has the wrong form")
         self.snapshots = [snapshots]
         runs = milestones[:, 0]
