@@ -107,7 +107,7 @@ def test_an_integer_that_a_float_cannot_hold_is_refused(vectorized, wrap):
 
 
 @pytest.mark.parametrize("objectives", [1, 2, 5])
-@pytest.mark.parametrize("budget", [50, 199])
+@pytest.mark.parametrize("budget", [3, 50, 199])
 def test_a_small_budget_is_used(objectives, budget):
     fitness = Recorder(lambda x: x[:objectives])
     result = gm.minimize(

@@ -185,7 +185,11 @@ def test_run_k_is_the_same_among_any_number(case, backend, options):
     assert len(set(many.run_history["mean"][:, 0])) > 1
 
 
-@pytest.mark.parametrize("algorithm", [None, TEXTBOOK])
+# The default's twins take one run at a time, which is too slow for so many.
+@pytest.mark.parametrize(
+    ("backend", "algorithm"),
+    [("native", None), ("numpy", gm.GA()), ("native", TEXTBOOK), ("numpy", TEXTBOOK)],
+)
 def test_each_run_stops_by_itself_in_any_tile(monkeypatch, backend, algorithm):
     def search(runs, **options):
         problem = gm.problems.Hamming([1, 0] * 10)

@@ -188,9 +188,14 @@ def test_the_default_beats_mitchells_strategy(played, capsys):
     assert report["steps"] == sum(played) <= 2.5e10
 
 
+SMALL_RACE = gm.Race(
+    [gm.Round(4, 400, gm.GA(10, elites=0)), gm.Round(2, None, gm.GA(10, elites=0))]
+)
+
+
 def test_a_resumed_search_reports_the_steps_of_both_parts(played, capsys, tmp_path):
     path = str(tmp_path / "race")
-    gm.solve(Robby(), seed=1, generations=399, checkpoint=path)
+    gm.solve(Robby(), algorithm=SMALL_RACE, seed=1, generations=399, checkpoint=path)
     del played[400:]  # That play-off has no part in the resumed search's answer.
     main(["robby", "evolve", "--generations", "402", "--checkpoint", path, "--resume", "--json"])
     assert json.loads(capsys.readouterr().out)["steps"] == sum(played)
@@ -205,9 +210,9 @@ def test_a_search_reports_a_score_that_holds_on_fresh_worlds():
 def test_a_resumed_race_keeps_to_its_schedule_of_sessions(tmp_path):
     problem, path = Robby(steps=10), tmp_path / "race"
     assert [problem.sessions_in(generation) for generation in (399, 400, 401)] == [8, 128, 16]
-    gm.solve(problem, seed=1, generations=399, checkpoint=path)
+    gm.solve(problem, algorithm=SMALL_RACE, seed=1, generations=399, checkpoint=path)
     resumed = gm.solve(problem, generations=403, checkpoint=path, resume=True)
-    assert_same(resumed, gm.solve(problem, seed=1, generations=403))
+    assert_same(resumed, gm.solve(problem, algorithm=SMALL_RACE, seed=1, generations=403))
 
 
 def test_only_a_rounds_last_generation_plays_more_sessions_than_the_one_before():

@@ -17,7 +17,7 @@ template <class Value>
 GAMETE_INLINE double merit_by(const Walk& walk, Value value) {
   const double merit = total(walk.padded, [&](size_t i) GAMETE_INLINE_LAMBDA {
     const F64 own = value(i);
-    return at(walk.weights, i) * ((lane_numbers() + i != 0) & (own <= 0) ? F64{} : own);
+    return at(walk.weights, i) * (((lane_numbers() + i != 0) & (own <= 0)) ? F64{} : own);
   });
   return cost_of(merit);
 }
@@ -201,8 +201,9 @@ void step(const Layout& layout, size_t recipes, const Walk& walk, u64 key, const
   const double passing = over_rows([&](size_t i) {
     return worse(i) ? exp(max(-at(changes, i) / temperature, splat(-700.0))) : F64{};
   });
-  const double wins = over_rows(
-      [&](size_t i) { return (at(margins, i) < 0) & (at(changes, i) != 0) ? splat(1.0) : F64{}; });
+  const double wins = over_rows([&](size_t i) {
+    return ((at(margins, i) < 0) & (at(changes, i) != 0)) ? splat(1.0) : F64{};
+  });
   const double typical =
       over_rows([&](size_t i) { return worse(i) ? at(changes, i) : F64{}; }) / double(size);
   for (size_t k = 0; k <= recipes; ++k) walk.tries[k] *= 0.999, walk.wins[k] *= 0.999;

@@ -180,10 +180,14 @@ def _recipes_for_fronts(layout: Layout) -> tuple[Recipe, ...]:
     )
 
 
-def for_fronts(layout: Layout) -> list[Phase]:
-    """A smaller start would often lose whole stretches of the front, or all its feasible ones."""
+def for_fronts(layout: Layout, opens: bool) -> list[Phase]:
+    """A small population does best on a small budget, but often loses stretches of the front for
+    good. So it only opens the search, and the record keeps what it finds."""
     first = Phase(64, Tournament(2), _recipes_for_fronts(layout), Coverage(distinct=True))
-    return growing(first, 100, 0.5)
+    if not opens:
+        return growing(first, 100, 0.5)
+    second, *later = growing(first._replace(start=12), 100, 0.5)
+    return [first._replace(population=16), second._replace(afresh=True), *later]
 
 
 def single_changes() -> list[Phase]:

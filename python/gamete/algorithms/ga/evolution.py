@@ -109,6 +109,7 @@ class Evolution(Switching):
             state.scores[alike, min(size, population) :] = np.nan
             state.violations[alike, min(size, population) :] = 0
         state.size[runs], state.leader[runs] = population, 0
+        state.restarting[runs] |= self._phases[number].afresh
         self._set_capacity(int(state.size.max()))
         self.chosen(number).reassess(runs, self.task.constrained)
 
@@ -147,8 +148,9 @@ class Evolution(Switching):
         state, (runs, firsts) = self._state, np.unique(batch.runs, return_index=True)
         unstarted = state.generation[runs] == 0
         state.genomes[runs[unstarted]] = batch.stored[firsts[unstarted], None]
-        state.generation[runs[unstarted]], state.restarting[runs[unstarted]] = 1, False
+        state.generation[runs[unstarted]] = max(1, *(p.start * p.afresh for p in self._phases))
         self.switch(runs)
+        state.restarting[runs[unstarted]] = False
         self._note_constraints(scores)
         super().adopt(batch, scores)
 

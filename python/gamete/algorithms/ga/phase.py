@@ -18,6 +18,7 @@ class Phase(NamedTuple):
     elites: int = 0
     start: int = 0
     restart_after: int = 0  # Generations without progress; 0 for never.
+    afresh: bool = False  # Its first generation is sampled at random.
 
     @property
     def has_functions(self) -> bool:
