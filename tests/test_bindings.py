@@ -320,11 +320,12 @@ def test_promise(core, count, genes, data):
 
 @given(st.integers(1, 70), st.sampled_from([gm.Tournament(), gm.Roulette()]), st.data())
 def test_pixels(core, count, selection, data):
-    def use(plan, state, record, targets, close_enough, totals):
+    def use(plan, state, record, targets, close_enough, totals, colours):
         kernel = core.pixel_ga(plan, state, record, targets, 1, 0, close_enough, 2)
         for _ in range(3):
             kernel.update_record()
             kernel.step(totals)
+            kernel.paint(colours)
 
     recipes = (Recipe(gm.Uniform(), data.draw(st.sampled_from(CASES["bits"].mutations[1:3]))),)
     plan = Plan(
@@ -332,8 +333,9 @@ def test_pixels(core, count, selection, data):
     )
     cells = np.zeros((-(-count // 16), 16, 16), np.uint32)
     state = SimpleNamespace(cells=cells, pixels=np.arange(count, dtype=np.uint32))
-    record = record_of(gm.Bits(24), count)
-    drive(data, use, [plan, state, record, np.ones(count, np.uint32), 5, np.zeros(5)])
+    record = record_of(gm.Bits(24), count) if data.draw(st.booleans()) else None
+    outputs = [np.zeros(5), np.zeros((count, 3), np.uint8)]
+    drive(data, use, [plan, state, record, np.ones(count, np.uint32), 5, *outputs])
 
 
 def test_offsets_past_2_to_the_31(core):

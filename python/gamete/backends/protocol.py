@@ -119,7 +119,11 @@ class PixelGA(Protocol):
     """Whole generations of a genetic algorithm for each pixel, their scores included."""
 
     def step(self, totals: ndarray, /) -> int:
-        """Makes a generation, writes the sum of the summaries, and returns the pixels left."""
+        """Makes a generation, writes the sum of the summaries, and returns the pixels left.
+        The sum counts those that have stopped only if the kernel was given no record."""
+
+    def paint(self, colours: ndarray, /) -> int:
+        """Writes each pixel's best genome as three bytes, and returns the sum of their scores."""
 
     def update_record(self) -> None:
         """Writes the record of the pixels that are left; the others' is written as they stop."""

@@ -5,7 +5,6 @@ It keeps sums over its pixels. A record for each would cost more than their firs
 
 import math
 import time
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,7 @@ def search_tile(
     """Paints what it has found, even if it is interrupted."""
     task, rules = setup.task(runs), setup.rules
     plan = phase.plan(task)
-    kernel: Any = start_kernel(task, plan, empty_lanes(len(runs)), None, targets, rules)
+    kernel = start_kernel(task, plan, empty_lanes(len(runs)), None, targets, rules)
     last, limit = last_generation(plan, rules)
     history: list[np.ndarray] = []
     left, reason = len(runs), Reason.INTERRUPTED
