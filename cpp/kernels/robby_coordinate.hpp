@@ -55,18 +55,8 @@ class Coordinate {
     return GAMETE_LOGIC(residue_.at[i % 3], reached(i / 3), reached(i / 3 + 1), a & b & ~c);
   }
 
-  GAMETE_INLINE U64 difference_at(size_t i) const {
-    if (i < 3) return at(i);
-    return GAMETE_LOGIC(residue_.at[i % 3], reached(i / 3 - 1), reached(i / 3 + 1), a & b & ~c);
-  }
-
-  // Entry i is set where the robot is at i - 1 or beyond: where `narrow` adds difference i.
-  GAMETE_INLINE U64 nears(size_t group, size_t residue) const {
-    if (residue == 1) return reached(group);
-    if (residue == 0)
-      return GAMETE_LOGIC(residue_.at[2], reached(group - 1), reached(group), (a & b) | c);
-    return GAMETE_LOGIC(residue_.at[0], reached(group), reached(group + 1), (~a & b) | c);
-  }
+  GAMETE_INLINE U64 at_wall() const { return at(0) | at(side() - 1); }
+  GAMETE_INLINE U64 residue(size_t k) const { return residue_.at[k]; }
 
   // Calls visit(i, group, residue) for each i from 3 on.
   template <class Visit>
@@ -81,20 +71,35 @@ class Coordinate {
     three(size() / 3, size() % 3);
   }
 
-  // From a difference per place, the three values around the robot, by residue.
-  GAMETE_INLINE Triple narrow(const U64* differences) const {
-    Triple found{differences[0], differences[1], differences[2]};
-    beyond_first_group([&](size_t i, size_t group, size_t k) GAMETE_INLINE_LAMBDA {
-      found.at[k] = plus_product(found.at[k], nears(group, k), differences[i]);
+  // For place 3 * group + residue, from 3 on: set where the robot is one before it, or beyond.
+  // Adding up the differences under these masks gives the three values around the robot.
+  GAMETE_INLINE U64 nears(size_t group, size_t residue) const {
+    if (residue == 1) return reached(group);
+    if (residue == 0)
+      return GAMETE_LOGIC(residue_.at[2], reached(group - 1), reached(group), (a & b) | c);
+    return GAMETE_LOGIC(residue_.at[0], reached(group), reached(group + 1), (~a & b) | c);
+  }
+
+  GAMETE_INLINE void write_nears(U64* masks) const {
+    beyond_first_group([&](size_t i, size_t group, size_t k)
+                           GAMETE_INLINE_LAMBDA { masks[i] = nears(group, k); });
+  }
+
+  // Marks the three places around the robot, as differences.
+  GAMETE_INLINE void write_window(U64* masks) const {
+    repeat<kSide>(size(), [&](size_t i) GAMETE_INLINE_LAMBDA {
+      masks[i] = (i < 6 ? ~U64{} : nears(i / 3 - 1, i % 3)) ^
+                 (i + 3 < size() ? nears(i / 3 + 1, i % 3) : U64{});
     });
-    return found;
   }
 
   // From values placed by residue, the one `kOffset` past the robot's.
   template <size_t kOffset>
   GAMETE_INLINE U64 pick(const Triple& near) const {
-    return choose(residue_.at[0], near.at[kOffset],
-                  choose(residue_.at[1], near.at[(kOffset + 1) % 3], near.at[(kOffset + 2) % 3]));
+    const auto [zero, one, two] = residue_.at;
+    const U64 a = near.at[kOffset], b = near.at[(kOffset + 1) % 3], c = near.at[(kOffset + 2) % 3];
+    // Only AVX-512 chooses in one instruction.
+    return kLanes == 8 ? choose(zero, a, choose(one, b, c)) : (zero & a) | (one & b) | (two & c);
   }
 
   GAMETE_INLINE void move(U64 back, U64 forward) {

@@ -40,16 +40,16 @@ GAMETE_INLINE U64 tree(size_t first, const U64* inputs, Leaf leaf) {
   }
 }
 
-template <class Leaves, class Value>
+// twig(pair) is the node over two leaves, whose input is the can in his own cell.
+template <class Leaves, class Twig>
 GAMETE_INLINE Action decide(const Leaves& by_bit, const Axis& vertical, const Axis& horizontal,
-                            U64 here, Value value) {
-  const U64 inputs[5] = {here, horizontal.second, horizontal.first, vertical.second,
-                         vertical.first};
+                            Twig twig) {
+  const U64 inputs[4] = {horizontal.second, horizontal.first, vertical.second, vertical.first};
   Action action{};
 #pragma GCC unroll 1
   for (const auto& leaves : by_bit) {
-    const auto leaf = [&](size_t i) GAMETE_INLINE_LAMBDA { return value(leaves[i]); };
-    action = {action.high, action.walks, tree<5>(0, inputs, leaf)};
+    const auto node = [&](size_t i) GAMETE_INLINE_LAMBDA { return twig(&leaves[2 * i]); };
+    action = {action.high, action.walks, tree<4>(0, inputs, node)};
   }
   return action;
 }
@@ -128,8 +128,11 @@ class Policy {
   GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here,
                            const Functions& table) const {
     const U64* const functions = opaque(table.values);
-    return decide(leaves_, vertical, horizontal, here, [&](u16 leaf) GAMETE_INLINE_LAMBDA {
-      return load(reinterpret_cast<const char*>(functions) + leaf);
+    return decide(leaves_, vertical, horizontal, [&](const u16* pair) GAMETE_INLINE_LAMBDA {
+      // Loads are what a tree waits for, so one fetches both offsets.
+      const u64 offsets = opaque(u64{load<u32>(pair)});
+      const auto* const bytes = reinterpret_cast<const char*>(functions);
+      return pinned(plus_product(load(bytes + u16(offsets)), here, load(bytes + (offsets >> 16))));
     });
   }
 
@@ -164,11 +167,10 @@ class PolicyPack {
 
   GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here,
                            const Policy::Functions&) const {
-    const U64 walls[2] = {horizontal.at_wall, vertical.at_wall};
-    return decide(
-        leaves_, vertical, horizontal, here, [&](const U64(&terms)[4]) GAMETE_INLINE_LAMBDA {
-          return tree<2>(0, walls, [&](size_t k) GAMETE_INLINE_LAMBDA { return terms[k]; });
-        });
+    const U64 inputs[3] = {horizontal.at_wall, vertical.at_wall, here};
+    return decide(leaves_, vertical, horizontal, [&](const U64(*pair)[4]) GAMETE_INLINE_LAMBDA {
+      return tree<3>(0, inputs, [&](size_t k) GAMETE_INLINE_LAMBDA { return pair[k / 4][k % 4]; });
+    });
   }
 
  private:

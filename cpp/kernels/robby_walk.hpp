@@ -12,19 +12,29 @@ namespace gamete::robby {
 template <size_t kSide, class Actor>
 class Walk {
  public:
-  // Storing the grid is the dearest part of a step, so it waits for this many takings. That pays
-  // only where clearing each is a single instruction.
-  static constexpr size_t kTakings = kLanes == 8 ? 2 : 1;
+  // Storing the grid is the dearest part of a step, so it is done once in four. All that four steps
+  // take lies in the 3 x 3 cells around the place where the third begins: their window.
+  static constexpr size_t kPhases = 4;
 
-  // A cell, in the lanes where a can was taken from it, as differences along each axis.
-  struct Taking {
+  // A mask for each row and each column.
+  struct Lines {
     U64 row[kSide ? kSide : kMaxSide], column[kSide ? kSide : kMaxSide];
+  };
+
+  // The robot's cell and its neighbours.
+  struct Cross {
+    U64 here, up, down, left, right;
   };
 
   // Arrays that live in memory, apart from the state that should stay in registers.
   struct Notes {
     Policy::Functions functions;
-    Taking takings[kTakings];
+    Lines nears, window;
+    // The cans taken from the window, placed by their residues, column first.
+    Triple taken[3];
+    // Those of them that the robot can see, and any that the step before took.
+    Cross gone;
+    U64 just_taken;
     U64* cans;
   };
 
@@ -36,7 +46,9 @@ class Walk {
         policy_(policy),
         steps_(rules.steps) {
     std::copy_n(worlds.cans, row_.size() * column_.size(), notes.cans);
-    for (size_t i = 0; i < kTakings; ++i) remember(U64{}, i);
+    mark_window();
+    std::fill_n(notes.taken, 3, Triple{});
+    notes.gone = Cross{};
   }
 
   GAMETE_INLINE void run(U64 lanes, Tally (&tallies)[kEvents]) {
@@ -44,17 +56,15 @@ class Walk {
     for (size_t done = 0; done < steps_; done += kRound) {
       U64 taken[kRound / 2], missed[kRound], bumped[kRound], restless{};
       const size_t length = std::min(kRound, steps_ - done);
-      for (size_t i = 0; i < length; i += 2) {
-        const Events first = step<false>(done + i, U64{});
-        missed[i] = first.missed, bumped[i] = first.bumped;
-        const Events second = i + 1 < length ? step<true>(done + i + 1, first.taken) : Events{};
-        missed[i + 1] = second.missed, bumped[i + 1] = second.bumped;
-        taken[i / 2] = first.taken | second.taken;
-        restless = second.restless;
+      // One copy of the step: four would overflow the processor's cache of decoded instructions.
+#pragma GCC unroll 1
+      for (size_t i = 0; i < length; ++i) {
+        const Events events = step(done + i);
+        taken[i / 2] = events.taken, missed[i] = events.missed, bumped[i] = events.bumped;
+        restless = events.restless;
       }
-      for (size_t i = round_up(length, 2); i < kRound; ++i) {
-        taken[i / 2] = missed[i] = bumped[i] = U64{};
-      }
+      std::fill(taken + divide_up(length, 2), std::end(taken), U64{});
+      for (size_t i = length; i < kRound; ++i) missed[i] = bumped[i] = U64{};
       tallies[0].add_all<kLevel - 1>(taken);
       tallies[1].add_all<kLevel>(missed);
       tallies[2].add_all<kLevel>(bumped);
@@ -72,98 +82,149 @@ class Walk {
     U64 taken, missed, bumped, restless;
   };
 
-  // Finds the 3 x 3 cells around the robot, placed by their residues, column first.
-  template <bool kClear>
-  GAMETE_INLINE void look(Triple (&near)[3]) {
+  GAMETE_INLINE void mark_window() {
+    Lines& window = opaque(&notes_)->window;
+    row_.write_window(window.row), column_.write_window(window.column);
+  }
+
+  GAMETE_INLINE void fill_leaves() {
+    if constexpr (std::is_same_v<Actor, Policy>)
+      notes_.functions.fill(row_.at_wall(), column_.at_wall());
+  }
+
+  // Finds those of the 3 x 3 cells around the robot whose rows have the residues kFirst to kLast.
+  // They are placed by their residues, column first.
+  template <bool kClear, size_t kFirst, size_t kLast>
+  GAMETE_INLINE void scan(Triple (&near)[3]) {
+    const auto each_residue = [](auto visit) GAMETE_INLINE_LAMBDA {
+      repeat<kLast - kFirst + 1>(0, [&](size_t i) GAMETE_INLINE_LAMBDA { visit(kFirst + i); });
+    };
     U64* const __restrict cans = opaque(notes_.cans);
-    const Notes& notes = *opaque(&notes_);
-    U64 nears[kSide ? kSide : kMaxSide], taken_row[kSide ? kSide : kMaxSide];
-    row_.beyond_first_group([&](size_t row, size_t group, size_t k)
-                                GAMETE_INLINE_LAMBDA { nears[row] = row_.nears(group, k); });
-    if constexpr (kClear) {
-      repeat<kSide>(row_.size(), [&](size_t row) GAMETE_INLINE_LAMBDA {
-        taken_row[row] = notes.takings[0].row[row];
-      });
-    }
-    const auto read_column = [&](size_t column) GAMETE_INLINE_LAMBDA {
-      const Taking& last = *opaque(&notes.takings[kTakings - 1]);
-      const U64 taken_column = notes.takings[0].column[column], last_column = last.column[column];
-      const auto read = [&](size_t row) GAMETE_INLINE_LAMBDA {
+    const Notes& __restrict notes = *opaque(&notes_);
+    // On the usual grid, the masks that every column needs wait in registers.
+    U64 copies[2][kSide ? kSide : 1];
+    repeat<kSide>(0, [&](size_t row) GAMETE_INLINE_LAMBDA {
+      if (row % 3 < kFirst || row % 3 > kLast) return;
+      if (row >= 3) copies[0][row] = pinned(row_.nears(row / 3, row % 3));
+      if (kClear) copies[1][row] = pinned(notes.window.row[row]);
+    });
+    const U64* const nears = kSide ? copies[0] : notes.nears.row;
+    const U64* const window = kSide ? copies[1] : notes.window.row;
+    const auto read_column = [&](size_t column, size_t residue) GAMETE_INLINE_LAMBDA {
+      Triple found{}, taken{};
+      const auto read = [&](size_t row, size_t k) GAMETE_INLINE_LAMBDA {
         U64& cell = cans[column * row_.size() + row];
         if constexpr (!kClear) return cell;
-        const U64 left = plus_product(cell, taken_row[row], taken_column);
-        return cell = pinned(kTakings > 1 ? plus_product(left, last_column, last.row[row]) : left);
+        return cell = pinned(plus_product(cell, window[row], taken.at[k]));
       };
-      Triple found{read(0), read(1), read(2)};
+      each_residue([&](size_t k) GAMETE_INLINE_LAMBDA {
+        taken.at[k] = notes.window.column[column] & notes.taken[residue].at[k];
+        found.at[k] = read(k, k);
+      });
       row_.beyond_first_group([&](size_t row, size_t, size_t k) GAMETE_INLINE_LAMBDA {
-        found.at[k] = pinned(plus_product(found.at[k], nears[row], read(row)));
+        if (kFirst <= k && k <= kLast)
+          found.at[k] = pinned(plus_product(found.at[k], nears[row], read(row, k)));
       });
       return found;
     };
-    repeat<3>(3, [&](size_t column) GAMETE_INLINE_LAMBDA { near[column] = read_column(column); });
-    column_.beyond_first_group([&](size_t column, size_t group, size_t k) GAMETE_INLINE_LAMBDA {
-      const Triple found = read_column(column);
-      const U64 nearer = column_.nears(group, k);
-      repeat<3>(3, [&](size_t i) GAMETE_INLINE_LAMBDA {
-        near[k].at[i] = pinned(plus_product(near[k].at[i], nearer, found.at[i]));
+    repeat<3>(3, [&](size_t column) GAMETE_INLINE_LAMBDA {
+      const Triple found = read_column(column, column);
+      each_residue([&](size_t k) GAMETE_INLINE_LAMBDA { near[column].at[k] = found.at[k]; });
+    });
+    column_.beyond_first_group([&](size_t column, size_t, size_t residue) GAMETE_INLINE_LAMBDA {
+      const Triple found = read_column(column, residue);
+      each_residue([&](size_t k) GAMETE_INLINE_LAMBDA {
+        U64& cell = near[residue].at[k];
+        cell = pinned(plus_product(cell, notes.nears.column[column], found.at[k]));
       });
     });
   }
 
-  GAMETE_INLINE void overlook(const Taking& taking, Triple (&near)[3]) const {
-    const Triple rows = row_.narrow(taking.row), columns = column_.narrow(taking.column);
-    repeat<9>(9, [&](size_t i) GAMETE_INLINE_LAMBDA {
-      near[i / 3].at[i % 3] =
-          plus_product(near[i / 3].at[i % 3], rows.at[i % 3], columns.at[i / 3]);
-    });
+  template <bool kClear>
+  GAMETE_INLINE void scan(Triple (&near)[3]) {
+    if constexpr (kSide && kLanes < 8) {
+      // Sixteen registers hold the masks of only a third of the rows. The leaves' stores cost
+      // least in the midst of these loads.
+      scan<kClear, 0, 0>(near), fill_leaves();
+      scan<kClear, 1, 1>(near), scan<kClear, 2, 2>(near);
+    } else {
+      fill_leaves(), scan<kClear, 0, 2>(near);
+    }
   }
 
-  // Two steps in a row take at most one can, from the cell where the second begins.
-  template <bool kSecond>
-  GAMETE_INLINE Events step(size_t number, U64 just_taken) {
-    if constexpr (std::is_same_v<Actor, Policy>) {
-      notes_.functions.fill(row_.at(0) | row_.at(row_.side() - 1),
-                            column_.at(0) | column_.at(column_.side() - 1));
-    }
+  GAMETE_INLINE Cross look(bool clear) {
     Triple near[3], own_row, own_column;
-    const size_t waiting = number / 2 % kTakings;
-    !kSecond && !waiting ? look<true>(near) : look<false>(near);
-    if (waiting) overlook(opaque(&notes_)->takings[0], near);
+    clear ? scan<true>(near) : scan<false>(near);
     repeat<3>(3, [&](size_t k) GAMETE_INLINE_LAMBDA {
       own_row.at[k] = row_.template pick<0>(near[k]);
       own_column.at[k] = column_.template pick<0>({near[0].at[k], near[1].at[k], near[2].at[k]});
     });
+    return {column_.template pick<0>(own_row), row_.template pick<2>(own_column),
+            row_.template pick<1>(own_column), column_.template pick<2>(own_row),
+            column_.template pick<1>(own_row)};
+  }
+
+  GAMETE_INLINE Events step(size_t number) {
+    const size_t phase = number % kPhases;
+    Lines& nears = opaque(&notes_)->nears;
+    if (!kSide) row_.write_nears(nears.row);
+    column_.write_nears(nears.column);
+    const Cross seen = look(phase == 0), &gone = opaque(&notes_)->gone;
     const U64 top = row_.at(0), bottom = row_.at(row_.side() - 1);
     const U64 leftmost = column_.at(0), rightmost = column_.at(column_.side() - 1);
-    const U64 here = column_.template pick<0>(own_row) & ~just_taken;
+    const U64 here = seen.here & ~gone.here;
     const Action action = opaque(&policy_)->act(
-        {top, bottom, row_.template pick<2>(own_column), row_.template pick<1>(own_column)},
-        {leftmost, rightmost, column_.template pick<2>(own_row), column_.template pick<1>(own_row)},
-        here, notes_.functions);
+        {top, bottom, seen.up & ~gone.up, seen.down & ~gone.down},
+        {leftmost, rightmost, seen.left & ~gone.left, seen.right & ~gone.right}, here,
+        notes_.functions);
 
     const U64 tries = action.walks | action.high, picks = action.low & ~tries;
     const U64 taken = picks & here;
-    if constexpr (kSecond) remember(taken | just_taken, waiting);
+    // Two steps in a row take at most one can, from the cell where the second begins.
+    Notes& notes = *opaque(&notes_);
+    const U64 taken_in_pair = phase % 2 ? taken | notes.just_taken : taken;
+    notes.just_taken = taken;
+    if (phase == 1) remember<true>(taken_in_pair);
+    if (phase == 2) mark_window();
+    if (phase == 3) remember<false>(taken_in_pair);
 
     const U64 forward = choose(action.walks, action.low, moves_[2 * number]);
     const U64 sideways = choose(action.walks, action.high, moves_[2 * number + 1]);
     const U64 blocked =
         choose(sideways, choose(forward, rightmost, leftmost), choose(forward, bottom, top));
     const U64 goes = tries & ~blocked;
-    row_.move(GAMETE_LOGIC(goes, sideways, forward, a & ~b & ~c),
-              GAMETE_LOGIC(goes, sideways, forward, a & ~b & c));
-    column_.move(GAMETE_LOGIC(goes, sideways, forward, a & b & ~c),
-                 GAMETE_LOGIC(goes, sideways, forward, a & b & c));
-    return {taken, picks & ~here, tries & blocked, goes | taken | (tries & ~action.walks)};
+    const Cross to{~goes, GAMETE_LOGIC(goes, sideways, forward, a & ~b & ~c),
+                   GAMETE_LOGIC(goes, sideways, forward, a & ~b & c),
+                   GAMETE_LOGIC(goes, sideways, forward, a & b & ~c),
+                   GAMETE_LOGIC(goes, sideways, forward, a & b & c)};
+    row_.move(to.up, to.down), column_.move(to.left, to.right);
+    const U64 none = pinned(U64{});  // A known zero would become a slow `memset`.
+    if (phase == 3)
+      notes.gone = Cross{none, none, none, none, none};
+    else if (phase == 0)
+      notes.gone.here = taken;
+    else
+      notes.gone = moved(notes.gone, to), notes.gone.here |= taken;
+    return {taken_in_pair, picks & ~here, tries & blocked, goes | taken | (tries & ~action.walks)};
   }
 
-  GAMETE_INLINE void remember(U64 taken, size_t place) {
-    Taking& taking = *opaque(&notes_.takings[place]);
-    repeat<kSide>(row_.size(), [&](size_t i) GAMETE_INLINE_LAMBDA {
-      taking.row[i] = row_.difference_at(i) & taken;
-    });
-    repeat<kSide>(column_.size(), [&](size_t i) GAMETE_INLINE_LAMBDA {
-      taking.column[i] = column_.difference_at(i);
+  // What a robot knows after going `to` a cell. Those that leave its sight cannot return in time.
+  static GAMETE_INLINE Cross moved(const Cross& known, const Cross& to) {
+    return {(known.here & to.here) | (known.up & to.up) | (known.down & to.down) |
+                (known.left & to.left) | (known.right & to.right),
+            (known.up & to.here) | (known.here & to.down),
+            (known.down & to.here) | (known.here & to.up),
+            (known.left & to.here) | (known.here & to.right),
+            (known.right & to.here) | (known.here & to.left)};
+  }
+
+  template <bool kAfresh>
+  GAMETE_INLINE void remember(U64 taken) {
+    Triple* const cells = opaque(&notes_)->taken;
+    repeat<9>(9, [&](size_t i) GAMETE_INLINE_LAMBDA {
+      U64& cell = cells[i / 3].at[i % 3];
+      const U64 column = column_.residue(i / 3) & taken, row = row_.residue(i % 3);
+      cell = kAfresh ? column & row : plus_product(cell, column, row);
     });
   }
 

@@ -193,11 +193,11 @@ GAMETE_INLINE U64 pinned(U64 value) {
   return value;
 }
 
-// Hides a pointer's origin, so that what it points to is read in place, not hoisted and spilled.
-template <class T>
-GAMETE_INLINE T* opaque(T* pointer) {
-  asm volatile("" : "+r"(pointer));
-  return pointer;
+// Hides a word's origin. What a pointer points to is then read in place, not hoisted and spilled.
+template <class Word>
+GAMETE_INLINE Word opaque(Word word) {
+  asm volatile("" : "+r"(word));
+  return word;
 }
 
 // The full product of the low halves.
