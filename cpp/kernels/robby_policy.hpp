@@ -89,7 +89,7 @@ class Policy {
     });
     for (size_t bit = 0; bit < 3; ++bit) {
       for (size_t leaf = 0; leaf < kLeaves; ++leaf) {
-        leaves_[bit][leaf] = u16((truths[leaf] >> 8 * bit & 15) * sizeof(U64));
+        leaves_[bit][leaf] = u8((truths[leaf] >> 8 * bit & 15) * kLanes);
       }
     }
   }
@@ -128,11 +128,11 @@ class Policy {
   GAMETE_INLINE Action act(const Axis& vertical, const Axis& horizontal, U64 here,
                            const Functions& table) const {
     const U64* const functions = opaque(table.values);
-    return decide(leaves_, vertical, horizontal, [&](const u16* pair) GAMETE_INLINE_LAMBDA {
+    return decide(leaves_, vertical, horizontal, [&](const u8* pair) GAMETE_INLINE_LAMBDA {
       // Loads are what a tree waits for, so one fetches both offsets.
-      const u64 offsets = opaque(u64{load<u32>(pair)});
-      const auto* const bytes = reinterpret_cast<const char*>(functions);
-      return pinned(plus_product(load(bytes + u16(offsets)), here, load(bytes + (offsets >> 16))));
+      const u64 offsets = opaque(u64{load<u16>(pair)});
+      const auto* const words = reinterpret_cast<const u64*>(functions);
+      return pinned(plus_product(load(words + u8(offsets)), here, load(words + u8(offsets >> 8))));
     });
   }
 
@@ -146,8 +146,8 @@ class Policy {
     return first ? 3 * second + kWall : 3 * kWall + second;
   }
 
-  // Byte offsets into the table of functions.
-  std::array<std::array<u16, kLeaves>, 3> leaves_{};
+  // Offsets into the table of functions, in words.
+  std::array<std::array<u8, kLeaves>, 3> leaves_{};
 };
 
 // Several strategies in one vector, for sessions too few to fill it. A step costs twice as much.
@@ -157,7 +157,7 @@ class PolicyPack {
     for (size_t bit = 0; bit < 3; ++bit) {
       for (size_t leaf = 0; leaf < kLeaves; ++leaf) {
         // From a truth table to the terms of an exclusive-or of products.
-        u64 terms = policy.leaves_[bit][leaf] / sizeof(U64);
+        u64 terms = policy.leaves_[bit][leaf] / kLanes;
         terms ^= terms << 1 & 0b1010;
         terms ^= terms << 2;
         for (size_t k = 0; k < 4; ++k) leaves_[bit][leaf][k] |= lanes & (0 - (terms >> k & 1));
