@@ -69,8 +69,10 @@ def _for_numbers(task: Task) -> list[Part]:
 def _for_discrete(task: Task) -> list[Part]:
     layout = task.space.layout
     strings = layout.family in ("bits", "symbols") and not layout.ones
+    # On orders, annealing's leader would soon end the diversity that the GA's crossovers live on.
+    orders = layout.family == "permutation"
     parts = [
-        Part(GA().start(task), 0.3, 0.2),
+        Part(GA().start(task), 0.3, 0.2, hears=not orders),
         Part(Annealing(task.for_part(1)), 0.3 if strings else 0.7, 0.8),
     ]
     if strings:
