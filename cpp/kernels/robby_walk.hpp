@@ -79,7 +79,7 @@ class Walk {
 
  private:
   struct Events {
-    U64 taken, missed, bumped, restless;
+    U64 taken, missed, bumped, restless;  // `taken` is for the pair of steps so far.
   };
 
   GAMETE_INLINE void mark_window() {
@@ -93,23 +93,23 @@ class Walk {
   }
 
   // Finds those of the 3 x 3 cells around the robot whose rows have the residues kFirst to kLast.
-  // They are placed by their residues, column first.
+  // They are placed by their residues, column first. With kClear, the window's taken cans go.
   template <bool kClear, size_t kFirst, size_t kLast>
-  GAMETE_INLINE void scan(Triple (&near)[3]) {
+  GAMETE_INLINE void scan_rows(Triple (&near)[3]) {
     const auto each_residue = [](auto visit) GAMETE_INLINE_LAMBDA {
       repeat<kLast - kFirst + 1>(0, [&](size_t i) GAMETE_INLINE_LAMBDA { visit(kFirst + i); });
     };
     U64* const __restrict cans = opaque(notes_.cans);
     const Notes& __restrict notes = *opaque(&notes_);
     // On the usual grid, the masks that every column needs wait in registers.
-    U64 copies[2][kSide ? kSide : 1];
+    U64 own_nears[kSide ? kSide : 1], own_window[kSide ? kSide : 1];
     repeat<kSide>(0, [&](size_t row) GAMETE_INLINE_LAMBDA {
       if (row % 3 < kFirst || row % 3 > kLast) return;
-      if (row >= 3) copies[0][row] = pinned(row_.nears(row / 3, row % 3));
-      if (kClear) copies[1][row] = pinned(notes.window.row[row]);
+      if (row >= 3) own_nears[row] = pinned(row_.nears(row / 3, row % 3));
+      if (kClear) own_window[row] = pinned(notes.window.row[row]);
     });
-    const U64* const nears = kSide ? copies[0] : notes.nears.row;
-    const U64* const window = kSide ? copies[1] : notes.window.row;
+    const U64* const nears = kSide ? own_nears : notes.nears.row;
+    const U64* const window = kSide ? own_window : notes.window.row;
     const auto read_column = [&](size_t column, size_t residue) GAMETE_INLINE_LAMBDA {
       Triple found{}, taken{};
       const auto read = [&](size_t row, size_t k) GAMETE_INLINE_LAMBDA {
@@ -145,10 +145,10 @@ class Walk {
     if constexpr (kSide && kLanes < 8) {
       // Sixteen registers hold the masks of only a third of the rows. The leaves' stores cost
       // least in the midst of these loads.
-      scan<kClear, 0, 0>(near), fill_leaves();
-      scan<kClear, 1, 1>(near), scan<kClear, 2, 2>(near);
+      scan_rows<kClear, 0, 0>(near), fill_leaves();
+      scan_rows<kClear, 1, 1>(near), scan_rows<kClear, 2, 2>(near);
     } else {
-      fill_leaves(), scan<kClear, 0, 2>(near);
+      fill_leaves(), scan_rows<kClear, 0, 2>(near);
     }
   }
 
@@ -180,8 +180,8 @@ class Walk {
 
     const U64 tries = action.walks | action.high, picks = action.low & ~tries;
     const U64 taken = picks & here;
-    // Two steps in a row take at most one can, from the cell where the second begins.
     Notes& notes = *opaque(&notes_);
+    // Two steps in a row take at most one can, from the cell where the second begins.
     const U64 taken_in_pair = phase % 2 ? taken | notes.just_taken : taken;
     notes.just_taken = taken;
     if (phase == 1) remember<true>(taken_in_pair);
