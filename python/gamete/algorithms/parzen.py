@@ -9,7 +9,7 @@ from gamete.batches import Batch, Population, Scores, places_in_runs
 from gamete.spaces import Mixed
 
 MOST_GENES, MEMORY = 40, 256
-_CANDIDATES = 16
+_CANDIDATES = 32
 
 
 class Parzen(Optimizer):
@@ -56,7 +56,7 @@ class Parzen(Optimizer):
             self.task.rng(run, state["count"][run] + (serial << 32)),
             min(state["count"][run], MEMORY),
         )
-        if count < 16:
+        if count < 8:
             # A Latin hypercube, so that every option of a choice has its turn.
             return self._stored(
                 (rng.random((size, genes)).argsort(axis=0) + rng.random((size, genes))) / size
@@ -66,10 +66,10 @@ class Parzen(Optimizer):
         )
         seen = self._points(state["seen_genomes"][run, order])
         good = 1 + int(0.8 * np.sqrt(count))
-        width, shape = 0.8 / np.sqrt(count), (size * _CANDIDATES, genes)
+        width, shape = 0.6 / np.sqrt(count), (size * _CANDIDATES, genes)
         centres = seen[(good * rng.random(shape[0]) ** 2).astype(int)]
         near = centres + width * np.sqrt(6) * (rng.random(shape) - rng.random(shape))
-        anew = np.isnan(centres) | (rng.random(shape) < 1.5 / genes)
+        anew = np.isnan(centres) | (rng.random(shape) < 2.5 / genes)
         genomes = self._stored(
             np.where(anew, rng.random(shape), np.where(self._choices, centres, near))
         )
