@@ -7,7 +7,7 @@ import pytest
 
 import gamete as gm
 import tasks
-from peers import SEARCHES, by_genoxide_cmaes, by_modcma, by_pycma, evaluations_to_optimum
+from peers import SEARCHES, by_modcma, by_pycma, evaluations_to_optimum
 from swing_up import WEIGHTS, mean_returns
 
 CONTENDERS = [
@@ -46,10 +46,12 @@ def test_nist_fits(over_seeds, name, budget, contender):
     over_seeds(f"reals/{name}-{budget}", contender, search, 3 if "SciPy" in contender else 9)
 
 
-@pytest.mark.parametrize("contender", CONTENDERS)
+@pytest.mark.parametrize("contender", [*CONTENDERS, "genoxide diagonal"])
 @pytest.mark.parametrize("row", LANDSCAPES)
 def test_landscapes(over_seeds, row, contender):
     name, genes, rotated, budget = LANDSCAPES[row]
+    if "diagonal" in contender and (rotated or name == "rosenbrock"):
+        pytest.skip("suits only genes that do not interact")
     search = excess_of(contender, tasks.landscape(tasks.LANDSCAPES[name], genes, rotated), budget)
     slow = "SciPy" in contender or (contender, genes) == ("genoxide CMA-ES", 100)
     over_seeds(f"reals/{row}", contender, search, 3 if slow else 9)
@@ -59,7 +61,7 @@ LARGE_SEARCHES = {
     "native": SEARCHES["native"],
     "pycma diagonal": functools.partial(by_pycma, CMA_diagonal=True),
     "modcma diagonal": functools.partial(by_modcma, covariance="SEPARABLE"),
-    "genoxide diagonal": functools.partial(by_genoxide_cmaes, covariance="diagonal"),
+    "genoxide diagonal": SEARCHES["genoxide diagonal"],
     "genoxide L-BFGS-B": SEARCHES["genoxide L-BFGS-B"],
 }
 

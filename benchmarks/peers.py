@@ -17,6 +17,10 @@ class Finished(Exception):
     """Ends any library's search from inside its fitness."""
 
 
+class _BudgetSpent(Exception):
+    """Ends a search that has no limit on its evaluations."""
+
+
 def by_gamete(task, evaluations, seed, algorithm=None):
     result = gm.minimize(
         task.fitness,
@@ -164,7 +168,7 @@ def by_slsqp(task, evaluations, seed):
     def values(*genes):
         nonlocal spent, best
         if (spent := spent + 1) > evaluations:
-            raise Finished
+            raise _BudgetSpent
         batch = np.array([genes])
         score = task.fitness(batch)[0]
         if score < best and task.violation(batch)[0] == 0:
@@ -178,7 +182,7 @@ def by_slsqp(task, evaluations, seed):
         {"type": "ineq", "fun": lambda x: values(*x)[1]},
         {"type": "eq", "fun": lambda x: values(*x)[2]},
     ]
-    with contextlib.suppress(Finished):
+    with contextlib.suppress(_BudgetSpent):
         while True:
             start = rng.uniform(*np.transpose(task.space.bounds))
             minimize(lambda x: values(*x)[0], start, **settings)
@@ -205,6 +209,9 @@ SEARCHES = {
     "GA()": functools.partial(by_gamete, algorithm=gm.GA()),
     "genoxide CMA-ES": functools.partial(by_genoxide_cmaes, restarts="ipop"),
     "genoxide BIPOP": functools.partial(by_genoxide_cmaes, restarts="bipop"),
+    "genoxide diagonal": functools.partial(
+        by_genoxide_cmaes, restarts="ipop", covariance="diagonal"
+    ),
     "genoxide L-SHADE": by_l_shade,
     "genoxide SHADE": functools.partial(by_genoxide, "De"),
     "genoxide L-BFGS-B": by_l_bfgs_b,
