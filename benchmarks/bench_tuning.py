@@ -91,4 +91,5 @@ SEARCHES = {
 
 @pytest.mark.parametrize("contender", SEARCHES)
 def test_a_pipeline(over_seeds, contender):
-    over_seeds("tuning/{}-evaluations", contender, SEARCHES[contender])
+    # So few evaluations leave much to chance, so this takes more seeds than the other rows.
+    over_seeds("tuning/{}-evaluations", contender, SEARCHES[contender], 25)
