@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from gamete._core.cpu import instruction_sets
 
 INSTRUCTION_SETS = os.environ.get("GAMETE_ISA", "").split() or instruction_sets()
 os.environ["MPLBACKEND"] = "Agg"
+# A shell's background job starts with Ctrl-C ignored, and the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile(
     "quick",
     derandomize=True,
