@@ -35,7 +35,6 @@ HELD_OUT = {
     "mw14": problems.Mw14(),
     "das-cmop2": problems.DasCmop2(),
     "welded-beam": multi_engineering.WeldedBeam(),
-    "car-side-impact": multi_engineering.CarSideImpact(),
 }
 PEERS = [f"genoxide {name}" for name in ("SMS-EMOA", "SPEA2", "MOEA/D", "MOEA/D-PBI", "NSGA-III")]
 CONTENDERS = ["native", "native, half budget", "NSGA3()", *PEERS]

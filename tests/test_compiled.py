@@ -3,6 +3,7 @@
 import ctypes
 import multiprocessing
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -375,3 +376,13 @@ def test_workers(library):
     given = QUICK | {"constraints": declared(library["sum_double"], ctypes.c_double)}
     given |= {"on_error": "nan", "evaluations": 100, "keep_trials": True}
     assert_same(gm.minimize(fussy, BOX, timeout=60, **given), gm.minimize(fussy, BOX, **given))
+
+
+def test_a_search_sees_changed_variables_and_a_dict_of_objectives():
+    centre, space = np.array([2.0]), gm.Integers([(0, 9)])
+    fitness = gm.compiled(lambda x: {"far": abs(x[0] - centre[0]), "small": 1 / x[0]})
+    options = {"objectives": {"small": "minimize", "far": "minimize"}, "seed": 0}
+    assert gm.minimize(fitness, space, **options).x.min() == 2
+    centre[0] = 7
+    assert gm.minimize(pickle.loads(pickle.dumps(fitness)), space, **options).x.min() == 7
+    assert gm.minimize(fitness, space, **options).x.min() == 7

@@ -1,10 +1,12 @@
 """The front that a search keeps, thins and measures."""
 
+import collections
 import itertools
 import pickle
 
 import moocore
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -175,3 +177,48 @@ def test_the_default_crosses_infeasible_ground():
 
     assert search(fitness).hypervolume([1, 1]) > 0.65
     assert search(fitness, algorithm=gm.NSGA2()).hypervolume([1, 1]) == 0
+
+
+@pytest.mark.parametrize("objectives", [7, 8, 20])
+def test_the_hypervolume_of_a_box_with_unlike_sides(objectives):
+    result = search(lambda x: np.zeros((len(x), objectives)), objectives=objectives, generations=0)
+    assert result.hypervolume([2] * (objectives - 1) + [1e5]) == pytest.approx(
+        1e5 * 2 ** (objectives - 1), rel=0.05
+    )
+
+
+def test_a_noisy_front_from_results_in_any_order(backend):
+    options = {"noisy": True, "evaluations": 3000, "seed": 0, "backend": backend}
+    run = gm.Run(gm.Reals([(0, 1)] * 4), objectives=2, **options)
+    while not run.done:
+        ids, genomes = run.take(16)
+        run.tell(zdt1(genomes), ids=ids)
+    assert run.result.hypervolume([1, 1]) > 0.55
+
+
+@pytest.mark.parametrize("budget", [3, 60])
+def test_a_small_noisy_budget_has_an_answer(budget):
+    assert search(noisy=True, evaluations=budget).success
+
+
+@pytest.mark.parametrize(
+    "labelled", [frozendict, pd.DataFrame, lambda d: collections.namedtuple("Scores", d)(**d)]
+)
+def test_labelled_scores_are_read_by_name(labelled):
+    options = {"objectives": {"a": "minimize", "b": "maximize"}, "generations": 3}
+    result = search(lambda x: labelled({"b": 9 + x[:, 0], "a": x[:, 0]}), **options)
+    assert np.array_equal(result.fun, np.add(result.x[:, :1], [0, 9]))
+    assert result.compromise(pd.Series({"b": 0, "a": 1})) == 0
+
+
+def test_little_patience_outlasts_the_defaults_restart():
+    assert not set(search(patience=4, runs=10).nit) & set(range(13, 48))
+
+
+def test_infinite_ends_are_kept_but_are_no_compromise():
+    def fitness(x):
+        return x[:, 0], np.select([x[:, 0] > 0.9, x[:, 0] < 0.2], [-np.inf, np.inf], 1 - x[:, 0])
+
+    result = search(fitness, evaluations=2000)
+    assert result.fun[-1, 1] == -np.inf
+    assert np.isfinite(result.fun[result.compromise([10, 1])]).all()

@@ -6,7 +6,11 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, Never, Protocol
+from typing import Any, Concatenate, Literal, Never, Protocol
+lazy from concurrent.futures import Executor
+
+lazy from distributed import Client
+lazy from numpy.typing import ArrayLike
 
 from gamete.algorithms.base import Algorithm
 from gamete.algorithms.islands import Islands
@@ -17,12 +21,6 @@ from gamete.result import Result
 from gamete.spaces import Space
 from gamete.support.checks import shown
 from gamete.support.keywords import refuse_unknown
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    from distributed import Client
-    from numpy.typing import ArrayLike
 
 Function = Callable[..., Any]
 

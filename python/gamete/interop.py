@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-lazy from pymoo.core import variable as kinds
-lazy from pymoo.core.problem import Problem as Source
 
 from gamete.evaluation.answers import Score
 from gamete.problem import Problem
@@ -16,6 +14,8 @@ __all__ = ["from_pymoo"]
 
 
 def _variable(name: str, variable: Any) -> Variable:
+    from pymoo.core import variable as kinds
+
     if isinstance(variable, kinds.Choice):
         return Choice(variable.options)
     if isinstance(variable, kinds.Binary):
@@ -82,6 +82,9 @@ def from_pymoo(problem: Any, *, space: Space | None = None, tolerance: float = 1
     An equality constraint holds within `tolerance`, as in pymoo. `space` replaces the one read from
     the problem: pass `Permutation(n)` where the integers are an order.
     """
+    # Not a lazy import, which `help` would resolve even where pymoo is absent.
+    from pymoo.core.problem import Problem as Source
+
     if not isinstance(problem, Source):
         raise TypeError(f"problem must be a pymoo Problem, not {shown(problem)}")
     if any(base.__name__ == "DynamicProblem" for base in type(problem).__mro__):

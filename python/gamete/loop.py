@@ -30,6 +30,7 @@ class Search:
             size = getattr(setup.method, "population", None)
             size, patience = size if isinstance(size, int) else 100, setup.options["patience"]
             front = FrontRecord(self.task, size, setup.method._favourites, patience, by_run)
+            front.excused = self.optimizer.catching_up
         self.record = Record(
             self.task,
             by_run,

@@ -137,19 +137,29 @@ def diversity(
 
 
 def _parallel_axes(axes: Axes, fronts: list[np.ndarray], names: list[str]) -> None:
-    """An upright axis for each objective, from its lowest score to its highest."""
+    """An upright axis for each objective, from its lowest score to its highest. Infinite scores
+    lie just past the ends."""
     scores = np.ma.masked_invalid(np.concatenate(fronts))
     low, high = scores.min(axis=0).filled(0), scores.max(axis=0).filled(0)
     for run, own in enumerate(fronts):
         with np.errstate(all="ignore"):
             heights = np.where(high > low, (own / 2 - low / 2) / (high / 2 - low / 2), 0.5)
-        axes.plot(heights.clip(0, 1).T, color=f"C{run}", alpha=0.35, linewidth=1)
+        axes.plot(heights.clip(-0.06, 1.06).T, color=f"C{run}", alpha=0.35, linewidth=1)
     axes.vlines(range(len(names)), 0, 1, color="black", linewidth=0.8)
-    for k in range(len(names)):
-        axes.text(k, -0.02, f"{low[k]:,.4g}", ha="center", va="top")
-        axes.text(k, 1.02, f"{high[k]:,.4g}", ha="center", va="bottom")
-    axes.set(xticks=range(len(names)), xticklabels=names, yticks=[], ylim=(-0.08, 1.08))
-    axes.tick_params(length=0, labelrotation=90 * (len(names) > 8))
+    crowded = len(names) > 8
+    for k, ends in enumerate(zip(low, high)):
+        # Enough digits to tell the ends apart.
+        digits = next((d for d in range(3, 17) if len({f"{end:.{d - 1}g}" for end in ends}) > 1), 3)
+        for end, height, side in zip(ends, (-0.02, 1.02), ("top", "bottom")):
+            text = f"{float(f'{end:.{digits}g}'):,.{max(digits, 7)}g}"
+            axes.text(k, height, text, ha="center", va=side, rotation=90 * crowded)
+    axes.set(
+        xticks=range(len(names)),
+        xticklabels=names,
+        yticks=[],
+        ylim=(-0.25, 1.25) if crowded else (-0.08, 1.08),
+    )
+    axes.tick_params(length=0, labelrotation=90 * crowded)
     axes.spines[:].set_visible(False)
 
 
@@ -174,5 +184,7 @@ def front(result: Result, ax: Axes | None = None) -> Axes:
             axes.set_box_aspect(None, zoom=0.9)
     else:
         _parallel_axes(axes, fronts, [f"{a}\n({b})" for a, b in zip(names, objectives.values())])
+    if np.any(result.violation):
+        axes.set_title("infeasible" if np.all(result.violation) else "some runs are infeasible")
     drawn: Axes = axes
     return drawn

@@ -9,7 +9,7 @@ import numpy as np
 lazy from numpy.typing import ArrayLike
 
 from gamete.batches import Columns
-from gamete.support.checks import numeric_array, shown
+from gamete.support.checks import by_name, numeric_array, shown
 lazy from gamete.front import indicators
 
 
@@ -133,9 +133,9 @@ class Result:
         return values if isinstance(self.fun, list) else values.item()
 
     def _per_objective(self, name: str, given: Any) -> np.ndarray:
-        by_name = isinstance(given, Mapping)
-        if not by_name or given.keys() == self.objectives.keys():
-            values = numeric_array(name, [given[k] for k in self.objectives] if by_name else given)
+        named = by_name(given, self.objectives)
+        if named is None or named.keys() == self.objectives.keys():
+            values = numeric_array(name, [named[k] for k in self.objectives] if named else given)
             if values.shape == (len(self.objectives),) and np.isfinite(values).all():
                 return values.astype(float)
         raise ValueError(

@@ -35,7 +35,7 @@ MESSAGES = {
     Reason.GENERATIONS: "reached the generation limit",
     Reason.EVALUATIONS: "reached the evaluation limit",
     Reason.TARGET: "reached the target",
-    Reason.PATIENCE: "ran out of patience: the best stopped improving",
+    Reason.PATIENCE: "ran out of patience: the answer stopped improving",
     Reason.EXHAUSTED: "nothing new to evaluate: the space is exhausted or the population converged",
     Reason.SECONDS: "reached the time limit",
     Reason.CALLBACK: "stopped by the callback",

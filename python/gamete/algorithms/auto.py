@@ -30,8 +30,8 @@ class Auto(Value, Algorithm):
     def start(self, task: Task) -> Optimizer:
         layout = task.space.layout
         if task.objectives > 1:
-            opens = task.initial is None and task.least_batch <= 16 and not task.noisy
-            return Evolution(task, defaults.for_fronts(layout, opens), fixed_size=False)
+            opens = task.initial is None and task.least_batch <= 16
+            return Evolution(task, defaults.for_fronts(layout, opens, task.noisy), fixed_size=False)
         numbers = layout.family == "numbers"
         if layout.genes > _MOST_GENES or (task.noisy and (not numbers or CHOICE in layout.kinds)):
             return GA().start(task)

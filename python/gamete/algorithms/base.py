@@ -122,6 +122,8 @@ class Optimizer:
     any_order = False
     # What a batch's `part` numbers stand for.
     part_names: tuple[str, ...] = ()
+    # The generations in which it makes up for a planned restart, so that patience must wait.
+    catching_up = range(0)
     # The fewest generations of a turn in a portfolio.
     shortest_turn = 6
 

@@ -23,7 +23,7 @@ class Populations(Optimizer):
         self.task, self.count, self.each = task, count, start(algorithm, divided)
         self.state, self.inner = {}, {"each": self.each}
         self.keeps_best, self.any_order = self.each.keeps_best, self.each.any_order
-        self.part_names = self.each.part_names
+        self.part_names, self.catching_up = self.each.part_names, self.each.catching_up
 
     def rows_of(self, runs: np.ndarray) -> np.ndarray:
         """The numbers of these runs' populations: the same array again for the same runs."""

@@ -109,4 +109,6 @@ def _fronts(search: Search, record: Record) -> list[Front] | None:
         everyone, archive = np.arange(search.task.runs), Archive(search.task, record.front.size)
         population = search.optimizer.population(everyone)
         archive.add(*population.pick(population.best_first(), everyone))
-    return [record.front.reported(front) for front in archive.fronts()]
+    # A first generation that was cut short never became a population.
+    fronts = zip(archive.fronts(), record.front.archive.fronts())
+    return [record.front.reported(own if len(own.genomes) else ever) for own, ever in fronts]

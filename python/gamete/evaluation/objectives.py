@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gamete.support.checks import maximizes, one_of, shown, whole
+from gamete.support.checks import by_name, maximizes, one_of, shown, whole
 
 MAX_OBJECTIVES = 1000
 
@@ -44,14 +44,14 @@ class Objectives:
         return self.names or tuple(numbered)
 
     def in_order(self, answer: Any) -> Any:
-        """Named objectives may come as a dict."""
-        if self.names is None or not isinstance(answer, dict):
+        """Named objectives may come by name."""
+        if self.names is None or (named := by_name(answer, self.names)) is None:
             return answer
-        if answer.keys() != set(self.names):
+        if named.keys() != set(self.names):
             raise ValueError(
                 f"the fitness returned {shown(answer)}; expected the keys {self.names}"
             )
-        return tuple(answer[name] for name in self.names)
+        return tuple(named[name] for name in self.names)
 
     def minimised(self, values: np.ndarray) -> np.ndarray:
         """In place. A NaN in any objective fails the genome in all."""

@@ -1,8 +1,11 @@
 """Numbers that describe a front. Its costs are minimised, a row per point."""
 
+import math
+
 import numpy as np
 lazy import moocore
 
+from gamete.backends.costs import LARGEST
 from gamete.backends.geometry import even_rays, finite, scaled
 
 # The time of an exact hypervolume grows exponentially with the objectives.
@@ -17,21 +20,26 @@ def hypervolume(costs: np.ndarray, reference: np.ndarray) -> float:
     inside = costs[(costs < reference).all(axis=1)]
     if not len(inside) or np.isinf(inside).any():
         return np.inf if len(inside) else 0.0
-    measure = moocore.hypervolume if len(reference) <= _MOST_EXACT else moocore.hv_approx
-    return float(measure(inside, ref=reference))
+    if len(reference) <= _MOST_EXACT:
+        return float(moocore.hypervolume(inside, ref=reference))
+    # The estimate samples directions evenly, which only works in a cube.
+    sides = reference - inside.min(axis=0)
+    return float(moocore.hv_approx((inside - reference) / sides, ref=0)) * math.prod(sides.tolist())
 
 
 def just_beyond(costs: np.ndarray) -> np.ndarray:
     """A reference point, past each objective's worst by a tenth of its range."""
     low, high = 2 * finite(costs).min(axis=0), 2 * finite(costs).max(axis=0)
-    beyond: np.ndarray = high + 0.1 * np.where(high > low, high - low, np.maximum(abs(high), 1))
+    margins = np.where(high > low, 0.1 * high - 0.1 * low, 0.1 * np.maximum(abs(high), 1))
+    beyond: np.ndarray = np.minimum(high, LARGEST - margins) + margins
     return beyond
 
 
 def compromise(costs: np.ndarray, weights: np.ndarray) -> int:
     """The point whose largest weighted shortfall from the best is least; then by their sum."""
-    shortfalls = (scaled(costs) + (costs == np.inf)) * weights / weights.max()
-    return int(np.lexsort((shortfalls.sum(axis=1), shortfalls.max(axis=1)))[0])
+    shortfalls = scaled(costs) * weights / weights.max()
+    hopeless = ((costs == np.inf) & (weights > 0)).sum(axis=1)
+    return int(np.lexsort((shortfalls.sum(axis=1), shortfalls.max(axis=1), hopeless))[0])
 
 
 def has_advanced(before: np.ndarray, now: np.ndarray) -> bool:

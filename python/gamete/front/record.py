@@ -23,6 +23,9 @@ class FrontRecord:
     doubling of the generations; and `milestones`, the front and its violation at its last progress.
     """
 
+    # The generations in which a run that has made any progress cannot run out of patience.
+    excused = range(0)
+
     def __init__(
         self, task: Task, size: int, favourites: Favourites, patience: int | None, by_run: bool
     ) -> None:
@@ -91,6 +94,7 @@ class FrontRecord:
             advanced = now[0, 1] < before[0, 1]
         else:
             advanced = has_advanced(before[:, 2:], now[:, 2:])
+        advanced |= generation in self.excused and last_improved[run] > 0
         if advanced and (len(now) or not generation):
             self._milestones[run], last_improved[run] = now, generation
 

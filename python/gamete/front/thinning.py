@@ -30,7 +30,8 @@ def thinned(
     if favourites is not None:
         return backend.pick_by_gaps(points, favourites[:size], size)
     # An end may not be far worse in the other objectives for next to no gain in its own.
-    ends = np.unique((points.T + 1e-4 * functools.reduce(np.add, points.T)).argmin(axis=1))[:size]
+    nearness = points.T + 1e-4 * functools.reduce(np.add, points.T)
+    ends = np.unique(np.where(-np.inf == costs.T, -1, nearness).argmin(axis=1))[:size]
     if not 3 <= objectives <= 10 or size > _MOST_BY_VOLUME:
         return backend.pick_by_gaps(points, ends, size)
     rows = backend.pick_by_gaps(points, ends, min(len(costs), _CANDIDATES * size))

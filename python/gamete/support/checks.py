@@ -4,7 +4,8 @@ import math
 import numbers
 import os
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -86,3 +87,19 @@ def plain(array: np.ndarray, dtype: type | np.dtype) -> np.ndarray:
     """The contiguous, aligned form that kernels take; the array itself if it has it."""
     array = np.ascontiguousarray(array, dtype)
     return array if array.flags.aligned else array.copy()
+
+
+def by_name(value: Any, names: Collection[str]) -> Mapping[str, Any] | None:
+    """A mapping as it is. Anything else whose labels include one of these names, such as a named
+    tuple or a pandas table, as a dict. None for values that go by position."""
+    if isinstance(value, Mapping):
+        return value
+    if type(value) in (tuple, list, float):
+        return None
+    if isinstance(value, tuple):
+        named = dict(zip(getattr(value, "_fields", ()), value))
+    elif isinstance(value, (np.ndarray, np.void)):
+        named = {field: value[field] for field in value.dtype.names or ()}
+    else:
+        named = {key: value[key] for key in getattr(value, "keys", tuple)()}
+    return None if named.keys().isdisjoint(names) else named

@@ -105,13 +105,29 @@ class Breeding(Optimizer):
         batch = self._batch_of(self._breed(runs, serial))
         return Batch(batch.stored, batch.runs.copy(), tags=batch.rows % self._plan.width)
 
+    def _individuals_as_last_scored(self, batch: Batch, scores: Scores, runs: np.ndarray) -> Scores:
+        """Under noise they are scored again, but only some of those results may have arrived."""
+        state, size = self._state, self._plan.population
+        values, violations = state.scores[runs, :size], state.violations[runs, :size]
+        places = np.asarray(batch.tags) % size
+        same = (state.genomes[batch.runs, places] == batch.stored).all(axis=1)
+        rescored = runs.searchsorted(batch.runs[same]), places[same]
+        values[rescored] = scores.values.reshape(batch.count, -1)[same]
+        violations[rescored] = scores.violated[same]
+        values = values.reshape(-1, *scores.values.shape[1:])
+        return Scores(values, None if scores.violations is None else violations.ravel())
+
     def tell_late(self, batch: Batch, scores: Scores) -> None:
         """The results take the places of a generation's children; any other child has failed."""
         plan, state, offspring = self._plan, self._state, self._offspring
         runs, slots = np.unique(batch.runs, return_inverse=True)
         self._activate(runs)
         self._engine.ask()
-        order = order_by_merit(scores.first, scores.violated)
+        # Where there are too many, the best are taken. One objective of several cannot tell which.
+        merits = scores.first if plan.objectives == 1 else np.isnan(scores.first) * 1.0
+        order = order_by_merit(merits, scores.violated)
+        if plan.width > plan.population:
+            order = order[np.asarray(batch.tags)[order] < plan.population]
         # A child competes with its own parent under one-to-one survival, and otherwise with all.
         own = plan.survival == "one_to_one"
         places = np.asarray(batch.tags)[order] if own else places_in_runs(batch.runs[order])
@@ -122,7 +138,12 @@ class Breeding(Optimizer):
         entries = np.full(len(offspring.genomes), batch.count)
         entries[rows] = order[best]
         pending = offspring.pending[: self._engine.list_pending()]
-        known = Scores.join([scores, Scores.failed(1, plan.objectives)])
+        parts = [scores, Scores.failed(1, plan.objectives)]
+        if plan.width > plan.population:
+            parts.append(self._individuals_as_last_scored(batch, scores, runs))
+            second_halves = entries.reshape(-1, plan.width)[: len(runs), plan.population :]
+            second_halves.flat = batch.count + 1 + np.arange(second_halves.size)
+        known = Scores.join(parts)
         self.tell(batch, known.take(entries[pending]))
         # It is no longer known which recipe made which child.
         state.shares[runs], state.tries[runs], state.wins[runs] = 1 / len(plan.recipes), 0, 0

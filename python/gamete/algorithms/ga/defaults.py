@@ -180,10 +180,12 @@ def _recipes_for_fronts(layout: Layout) -> tuple[Recipe, ...]:
     )
 
 
-def for_fronts(layout: Layout, opens: bool) -> list[Phase]:
+def for_fronts(layout: Layout, opens: bool, noisy: bool) -> list[Phase]:
     """A small population does best on a small budget, but often loses stretches of the front for
     good. So it only opens the search, and the record keeps what it finds."""
     first = Phase(64, Tournament(2), _recipes_for_fronts(layout), Coverage(distinct=True))
+    if noisy:  # The answer comes from the population, which therefore never starts again.
+        return growing(first._replace(population=16), 100, 0.5)
     if not opens:
         return growing(first, 100, 0.5)
     second, *later = growing(first._replace(start=12), 100, 0.5)

@@ -49,6 +49,8 @@ class Evolution(Switching):
         self._state = State(task.keys(), self._phases[0].plan(task))
         self.state = vars(self._state)
         self.keeps_best = phases[0].survival.kind != "generational" or phases[0].elites > 0
+        restart = max(phase.start * phase.afresh for phase in phases)
+        self.catching_up = range(restart, 4 * restart)
         # An engine for each phase in use, and the phase that each run was last readied for.
         self._breeders: dict[int, Breeding] = {}
         self._current = np.zeros(task.runs, np.int64)
@@ -148,7 +150,7 @@ class Evolution(Switching):
         state, (runs, firsts) = self._state, np.unique(batch.runs, return_index=True)
         unstarted = state.generation[runs] == 0
         state.genomes[runs[unstarted]] = batch.stored[firsts[unstarted], None]
-        state.generation[runs[unstarted]] = max(1, *(p.start * p.afresh for p in self._phases))
+        state.generation[runs[unstarted]] = max(1, self.catching_up.start)
         self.switch(runs)
         state.restarting[runs[unstarted]] = False
         self._note_constraints(scores)

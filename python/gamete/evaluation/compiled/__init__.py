@@ -14,8 +14,8 @@ lazy from gamete.evaluation.compiled.numba_function import NumbaFunction
 def compiled(function: Callable[..., Any]) -> Compiled:
     """Marks a fitness of one genome, or a constraint function, to be called as machine code.
 
-    A search then calls it on threads, without the interpreter's lock. The answer is the one that
-    calling it from Python would give. What is returned can still be called on one genome.
+    A search then calls it on threads, without the interpreter's lock. What is returned can still
+    be called on one genome, and a search that did so would give the same answer.
 
     Parameters
     ----------

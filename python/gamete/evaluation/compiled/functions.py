@@ -6,6 +6,7 @@ through the loop for Python functions. So both kinds have the same checks and me
 """
 
 import copy
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,8 @@ def _detached(answer: Any) -> Any:
         fields = (answer.score, answer.constraints, answer.equalities)
         extras = {name: _detached(extra) for name, extra in answer.extras.items()}
         return Score(*map(_detached, fields), **extras)
+    if isinstance(answer, Mapping):  # Numba's own dicts cannot be copied.
+        return {key: _detached(item) for key, item in answer.items()}
     return answer if isinstance(answer, (float, int, type(None))) else copy.deepcopy(answer)
 
 

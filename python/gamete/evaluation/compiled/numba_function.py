@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import hashlib
 import inspect
 from annotationlib import Format
 from collections.abc import Callable, Mapping
@@ -13,6 +14,7 @@ from numba.core import types
 from numba.core.ccallback import CFunc
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.extending import is_jitted
+lazy import cloudpickle
 
 from gamete.evaluation.compiled.base import Compiled, MachineCode
 from gamete.evaluation.compiled.numba_adapter import StoredArguments, adapter, fields_of, size_of
@@ -37,7 +39,30 @@ def _dispatcher_of(function: Any) -> Any:
             f"{shown(function)}; give it further arguments with args="
         )
     # In Python a wrong index raises, and here it must not read or write other memory instead.
-    return numba.njit(function, boundscheck=True)
+    # Genes are NumPy numbers, for which a division by zero gives infinity or NaN.
+    return numba.njit(function, boundscheck=True, error_model="numpy")
+
+
+def _constants_of(function: Any) -> list[Any]:
+    """The globals and closure variables that Numba would freeze, in a form that shows a change."""
+    if not inspect.isfunction(function):
+        return []
+    codes, values = [function.__code__], []
+    for code in codes:
+        codes += [inner for inner in code.co_consts if inspect.iscode(inner)]
+        values += [function.__globals__.get(name) for name in code.co_names]
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # It has no value yet.
+            values.append(cell.cell_contents)
+    return list(map(_contents, values))
+
+
+def _contents(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, hashlib.sha1(value.tobytes()).digest()
+    if isinstance(value, tuple):
+        return tuple(map(_contents, value))
+    return repr(value) if isinstance(value, (int, float, complex, str, np.generic)) else id(value)
 
 
 def _read_only(kind: Any) -> Any:
@@ -51,16 +76,30 @@ def _read_only(kind: Any) -> Any:
     return kind if isinstance(kind, _UNCHANGEABLE) else None
 
 
+def _loaded(pickled: bytes) -> NumbaFunction:
+    return NumbaFunction(cloudpickle.loads(pickled))
+
+
 class NumbaFunction(Compiled):
     def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._constants = function, _constants_of(function)
         self._dispatcher = _dispatcher_of(function)
         functools.update_wrapper(self, function, updated=())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As a decorator it takes the function's name, by which plain pickle would look that up.
+        return _loaded, (cloudpickle.dumps(self._function),)
+
+    def _refresh(self) -> None:
+        if (constants := _constants_of(self._function)) != self._constants:
+            self._dispatcher, self._constants = _dispatcher_of(self._function), constants
 
     def __call__(self, genome: Any, *args: Any) -> Any:
         genome = record_of(genome) if isinstance(genome, Mapping) else np.asarray(genome)
         return self._dispatcher(genome, *args)
 
     def machine_code(self, genome: np.ndarray, args: tuple[Any, ...]) -> MachineCode | None:
+        self._refresh()
         arguments = self._with_defaults(args)
         try:
             given = tuple(map(numba.typeof, (genome, *arguments)))
