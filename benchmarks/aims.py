@@ -1,7 +1,7 @@
 """What each row is measured against, and the figures that it must and should reach.
 
 To add a row, file it with the `record` or `clock` fixture under the contender "native", and give
-it a line in `_AIMS`. docs/performance.md shows it if a `rows` comment there matches its name.
+it a line in `_AIMS`. The manual shows it if a marked table matches its name: see `publish.py`.
 """
 
 import fnmatch

@@ -40,17 +40,18 @@ def _share_solved(contender, problems, budget, tolerance):
     )
 
 
-@pytest.mark.parametrize("contender", ON_REALS)
+@pytest.mark.parametrize("contender", [*ON_REALS, "SciPy SLSQP"])
 @pytest.mark.parametrize("budget", [2000, 20_000])
 def test_engineering_designs(over_seeds, budget, contender):
     from genoxide.problems import engineering
 
     problems = [tasks.from_genoxide(getattr(engineering, name)()) for name in DESIGNS]
     search = _share_solved(contender, problems, budget, 1e-4)
-    over_seeds(f"held-out-reals/designs-{budget}", contender, search, 9, "%", np.mean)
+    seeds = 3 if "SciPy" in contender else 9
+    over_seeds(f"held-out-reals/designs-{budget}", contender, search, seeds, "%", np.mean)
 
 
-@pytest.mark.parametrize("contender", ON_REALS)
+@pytest.mark.parametrize("contender", [*ON_REALS, "genoxide L-BFGS-B"])
 @pytest.mark.parametrize("budget", [2000, 20_000])
 def test_classic_functions(over_seeds, budget, contender):
     import genoxide.problems

@@ -39,7 +39,7 @@ def spelled(entry):
     if unit == "%":
         return f"{100 * figure:.3g}%"
     if unit != "s":
-        digits = f"{figure:,.0f}" if 1000 <= figure < 1e7 else f"{figure:.{3 + (figure > 100)}g}"
+        digits = f"{figure:,.0f}" if 1000 <= figure < 1e7 else f"{figure:.{3 + (figure > 0.1)}g}"
         return f"{digits} {unit}".strip()
     scales = [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")]
     scale, name = next((pair for pair in scales if figure >= 0.9995 * pair[0]), scales[-1])

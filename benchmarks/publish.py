@@ -1,6 +1,6 @@
 """Merges files of figures into the published ones, then remakes the manual's tables and charts.
 
-In docs/performance.md, a table stands between `<!-- KIND: PATTERN... -->` and `<!-- end -->`. The
+In each of `PAGES`, a table stands between `<!-- KIND: PATTERN... -->` and `<!-- end -->`. The
 patterns choose the rows, and `KINDS` has the kinds.
 """
 
@@ -16,6 +16,7 @@ from aims import aim_of
 from charts import draw_charts
 
 DOCS = Path(__file__).parents[1] / "docs"
+PAGES = [DOCS / "performance.md", DOCS / "speed.md"]
 MARKED = re.compile(r"(<!-- ([a-z ]+): (.*?) -->\n).*?(<!-- end -->)", re.S)
 HEADINGS = {
     "native": "gamete",
@@ -45,7 +46,8 @@ def _markdown(headings, lines):
 def table(rows, with_ratio=False):
     """A column for each contender. The ratio is the one that `aims.py` defines for the row."""
     columns = {"Row": [f"`{name}`" for name in rows]}
-    for contender in dict.fromkeys(["native", *(name for row in rows.values() for name in row)]):
+    contenders = dict.fromkeys(["native", *(name for row in rows.values() for name in row)])
+    for contender in sorted(contenders, key=lambda name: not name.startswith(("native", "GA()"))):
         columns[HEADINGS.get(contender, contender.replace("native", "gamete"))] = [
             figures.spelled(row[contender]) if contender in row else "" for row in rows.values()
         ]
@@ -94,8 +96,8 @@ def main():
     parser.add_argument("files", metavar="FILE", nargs="*", help="from `report.py --figures`")
     rows = figures.read(figures.PUBLISHED, *parser.parse_args().files)
     figures.write(figures.PUBLISHED, rows)
-    page = DOCS / "performance.md"
-    page.write_text(filled(page.read_text("utf-8"), rows), "utf-8")
+    for page in PAGES:
+        page.write_text(filled(page.read_text("utf-8"), rows), "utf-8")
     draw_charts(rows, DOCS / "images")
 
 
