@@ -1,5 +1,7 @@
 """The default's front with no setting but a budget, beside the peers' best methods."""
 
+import functools
+
 import genoxide as gx
 import moocore
 import numpy as np
@@ -98,10 +100,10 @@ def volume(problem, contender, seed):
 @pytest.mark.parametrize("name", [*UNCONSTRAINED, *HELD_OUT])
 def test_fronts(over_seeds, name, contender):
     problem = (UNCONSTRAINED | HELD_OUT)[name]
-    # SMS-EMOA takes up to minutes for each seed beyond three objectives.
-    seeds = 1 if "SMS" in contender and len(problem.objectives) > 3 else 9
+    if "SMS" in contender and len(problem.objectives) > 3:
+        pytest.skip("takes too long")
     row = f"{'held-out-' * (name in HELD_OUT)}fronts/{name}"
-    over_seeds(row, contender, lambda seed: volume(problem, contender, seed), seeds)
+    over_seeds(row, contender, lambda seed: volume(problem, contender, seed))
 
 
 @pytest.mark.parametrize("contender", CONTENDERS)
@@ -125,7 +127,8 @@ def test_beside_nsga2(over_seeds, name, contender):
 
     source = get_problem(name)
     problem, measure = gm.interop.from_pymoo(source), HV(np.full(source.n_obj, 1.1))
-    work = Workload(problem.space, problem.fitness, objectives=source.n_obj)
+    scores = functools.partial(source.evaluate, return_values_of=["F"])
+    work = Workload(problem.space, scores, objectives=source.n_obj)
 
     def search(seed):
         if contender == "pymoo":

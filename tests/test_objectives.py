@@ -102,7 +102,7 @@ def test_builds_agree(isa, algorithm, objectives, kind):
     options = {"algorithm": algorithm, "objectives": objectives, "vectorized": True}
     options |= {
         "noisy": kind == "noisy",
-        "constraints": (lambda x: x.sum(axis=1) - 12) if kind == "constrained" else None,
+        "constraints": (lambda x: x.sum(axis=1) - 4) if kind == "constrained" else None,
     }
     native, twin = (
         gm.minimize(

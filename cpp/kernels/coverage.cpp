@@ -157,6 +157,9 @@ void coverage_order(const Points& points, size_t keep, i64* order, Worker& worke
   promote(points, 0, rows, strict, worker);
   promote(points, *middle, rows.subspan(strict), each, worker);
   promote(points, kAny, rows.subspan(strict + each), each, worker);
+  // Earlier places win more tournaments. While nothing is feasible, small violations may be a trap.
+  if (*std::min_element(points.violations, points.violations + points.count) > 0)
+    std::rotate(order + strict, order + strict + each, order + keep);
 }
 
 void pick_by_gaps(const Points& points, i64* chosen, size_t given, size_t count, Worker& worker) {

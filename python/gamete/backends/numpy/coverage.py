@@ -62,6 +62,9 @@ def coverage_order(costs: np.ndarray, violations: np.ndarray, keep: int) -> np.n
             costs[rows], np.where(violations[rows] > tolerance, violations[rows], 0), count
         )
         rows[:] = rows[(~kept).argsort(kind="stable")]
+    # Early places win more tournaments. With nothing feasible, small violations may be a trap.
+    if violations.min() > 0:
+        order[keep - 2 * each : keep] = np.roll(order[keep - 2 * each : keep], each)
     return order
 
 
