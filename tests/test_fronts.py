@@ -18,7 +18,7 @@ from cases import assert_same
 from gamete import backends
 from gamete.backends.geometry import even_rays
 from gamete.front import archive
-from gamete.front.thinning import thinned
+from gamete.front.thinning import evenly_sampled, thinned
 
 
 def zdt1(x):
@@ -222,3 +222,11 @@ def test_infinite_ends_are_kept_but_are_no_compromise():
     result = search(fitness, evaluations=2000)
     assert result.fun[-1, 1] == -np.inf
     assert np.isfinite(result.fun[result.compromise([10, 1])]).all()
+
+
+def test_a_large_front_is_sampled_evenly_however_dense_its_parts():
+    along = np.random.default_rng(0).random(50_000) ** 4
+    rows = evenly_sampled(backends.load("native"), np.column_stack([along, 1 - along]), 500)
+    assert len(rows) == 500
+    assert {along.argmin(), along.argmax()} < set(rows)
+    assert np.diff(np.sort(along[rows])).max() < 1.5 / 500

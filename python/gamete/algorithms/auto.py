@@ -1,17 +1,17 @@
 """The default algorithm: which methods take part in which search. docs/defaults.md says why."""
 
-from gamete.algorithms import local, parzen
-from gamete.algorithms.annealing import Annealing
 from gamete.algorithms.base import Algorithm, Optimizer, Task
 from gamete.algorithms.cmaes import MOST_CORRELATED, Adaptation, usual_size
 from gamete.algorithms.ga import GA, defaults
 from gamete.algorithms.ga.evolution import Evolution
 from gamete.algorithms.linkage import Pyramid
-from gamete.algorithms.polishing import Polishing
-from gamete.algorithms.portfolio import Part, Portfolio
 from gamete.backends.layout import CHOICE, REAL
 from gamete.spaces import Mixed
 from gamete.support.values import Value
+lazy from gamete.algorithms import local, parzen
+lazy from gamete.algorithms.annealing import Annealing
+lazy from gamete.algorithms.polishing import Polishing
+lazy from gamete.algorithms.portfolio import Part, Portfolio
 
 # With more genes, only the GA's small population fits in memory.
 _MOST_GENES = 100_000

@@ -3,7 +3,6 @@
 import numpy as np
 
 from gamete.algorithms.base import Algorithm, Optimizer, Task
-from gamete.algorithms.ga.directions import best_by_direction
 from gamete.algorithms.ga.evolution import Evolution
 from gamete.algorithms.ga.phase import Phase
 from gamete.algorithms.ga.settings import Function, one_recipe, shared_settings
@@ -12,6 +11,7 @@ from gamete.operators.mutation import Mutation
 from gamete.operators.selection import Selection, Tournament
 from gamete.operators.survival import Crowding, ReferenceDirections, Survival
 from gamete.support.values import Value
+lazy from gamete.algorithms.ga.directions import best_by_direction
 
 
 class NSGA2(Value, Algorithm):

@@ -8,6 +8,7 @@ import numpy as np
 from gamete.algorithms.base import Optimizer, Task, best_and_counts
 from gamete.algorithms.switching import Switching
 from gamete.batches import Batch, Columns, Population, Scores
+from gamete.support.reductions import lowest
 
 # A turn that finds a new best is charged only a part of its evaluations, which halves with each
 # such turn in a row. So a long, steady descent gets most of them.
@@ -45,6 +46,7 @@ class Portfolio(Switching):
         )
         self._shortest_turns = np.array([optimizer.shortest_turn for optimizer in self._parts])
         self._any_order = np.array([optimizer.any_order for optimizer in self._parts])
+        self._numbers = np.arange(len(parts))
         self._eligible = self._all = np.ones(len(parts), np.bool_)
         runs, shape = task.runs, (task.runs, len(parts))
         self.state = best_and_counts(task) | {
@@ -63,7 +65,7 @@ class Portfolio(Switching):
         self._counted, self._made = np.zeros(0, np.int64), 0
 
     def choices(self, runs: np.ndarray) -> np.ndarray:
-        return self.state["part"].take(runs).clip(0, len(self._parts) - 1)
+        return self._numbers.take(self.state["part"].take(runs), mode="clip")
 
     def chosen(self, number: int) -> Optimizer:
         return self._parts[number]
@@ -79,14 +81,16 @@ class Portfolio(Switching):
         if len(due := runs[(left[runs] <= 0) | ~self._eligible[self.choices(runs)]]):
             self._charge(due)
             self._begin_turn(due)
-        return int(left[runs].min())
+        return int(lowest(left[runs]))
 
     def _charge(self, runs: np.ndarray) -> None:
         state, parts = self.state, self.choices(runs)
         lengths, own = state["length"][runs], (runs, parts)
         spent = np.maximum(state["evaluations"][runs] - state["before"][runs], lengths)
         state["widths"][own], head_starts = spent / lengths, state["head_starts"][own]
-        deeper = (state["discounts"][own] / 2).clip(_DEEPEST_DISCOUNT, _FIRST_DISCOUNT)
+        deeper = np.maximum(
+            np.minimum(state["discounts"][own] / 2, _FIRST_DISCOUNT), _DEEPEST_DISCOUNT
+        )
         improved = state["last_improved"][runs] == state["generation"][runs]
         discounts = state["discounts"][own] = np.where(improved, deeper, 1)
         shares = self._shares[state["constrained"][runs].view(np.uint8), parts]

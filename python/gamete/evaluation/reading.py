@@ -1,9 +1,9 @@
 """From whatever the user's functions return to `Scores`."""
 
 import copy
-import traceback
 from collections.abc import Iterable
 from typing import Any, NamedTuple
+lazy import traceback
 
 import numpy as np
 

@@ -7,12 +7,12 @@ import numpy as np
 from gamete.algorithms.base import Task
 from gamete.backends.costs import LARGEST, costs_of
 from gamete.batches import Batch, Scores, places_in_runs
-from gamete.front.thinning import least_crowded
+from gamete.front.thinning import evenly_sampled
 
 # A run's front is cut to half of this, or of what fits in the words, when it has grown past it.
 MOST_POINTS, _MOST_WORDS = 100_000, 2**26
-# So that merges are few, arrivals wait until there are as many as the fronts have, or until they
-# fill one of these.
+# So that merges are few, arrivals wait until there are twice as many as the fronts have, or until
+# they fill one of these.
 _LEAST_MERGE, _LEAST_WORDS = 2048, 2**18
 
 
@@ -55,7 +55,7 @@ class Archive:
 
     def _make_room(self, count: int) -> None:
         words, kept = self._genomes.shape[1], sum(len(front.genomes) for front in self.fronts())
-        room = max(count, kept, len(self._fronts) * min(256, _LEAST_WORDS // words))
+        room = max(4 * count, 2 * kept, len(self._fronts) * min(256, _LEAST_WORDS // words))
         room = max(room, min(_LEAST_MERGE, _LEAST_WORDS // words))
         if room > len(self._runs):
             room += room // 4
@@ -86,8 +86,9 @@ class Archive:
         places = np.flatnonzero(firsts >= 0)
         rows, firsts = rows[places], firsts[places]
         staying, coming = rows[: (middle := rows.searchsorted(old))], rows[middle:]
-        genomes = front.genomes.take(staying, axis=0), arrived.genomes.take(own[coming - old], 0)
-        merged = Front(np.concatenate(genomes), scores.take(rows))
+        merged = Front(np.empty((len(rows), front.genomes.shape[1]), np.uint64), scores.take(rows))
+        front.genomes.take(staying, 0, merged.genomes[:middle], "clip")
+        arrived.genomes.take(own[coming - old], 0, merged.genomes[middle:], "clip")
         if np.array_equal(firsts, places):
             return merged
         # Only genomes that share their scores with another can be repeats.
@@ -103,7 +104,7 @@ class Archive:
         if len(self._fronts[run].genomes) + self._waiting > self._cap:
             front = self.fronts()[run]
             if len(front.genomes) > self._cap:
-                rows = least_crowded(self._backend, costs_of(front.scores.values), self._cap // 2)
+                rows = evenly_sampled(self._backend, costs_of(front.scores.values), self._cap // 2)
                 self._fronts[run] = front.take(rows)
 
     def entries(self) -> tuple[Batch, Scores]:

@@ -8,15 +8,22 @@ from gamete.backends.geometry import even_rays, scaled
 lazy from gamete.backends.protocol import Backend
 
 # Picking by gaps takes time in proportion to the points times the picks.
-_MOST_PAIRS = 2**28
+_MOST_PAIRS = 2**24
 # Picking by volume chooses from a few times as many points, and needs many rays for each pick.
 _CANDIDATES, _MOST_BY_VOLUME = 6, 300
 
 
-def least_crowded(backend: Backend, costs: np.ndarray, size: int) -> np.ndarray:
-    """In time that is nearly linear. The best in each objective stay."""
-    room = backend.crowding(costs, np.zeros(len(costs), np.int64))
-    return np.sort((-room).argsort(kind="stable")[:size])
+def evenly_sampled(backend: Backend, costs: np.ndarray, size: int) -> np.ndarray:
+    """Each point's chance goes with its crowding distance, so dense stretches are thinned most.
+    It takes time that is nearly linear, and the best in each objective stay."""
+    room = backend.crowding(costs, np.zeros(len(costs), np.int64)).clip(1e-9, 1e3)
+    # The roomiest points are certain, and the others share the places that are left.
+    ranked = np.sort(room)[::-1]
+    factors = (size - np.arange(size)) / ranked[::-1].cumsum()[::-1][:size]
+    factor = factors[np.argmax(factors * ranked[:size] <= 1)]
+    order = costs[:, 0].argsort(kind="stable")
+    marks = np.minimum(factor * room[order], 1).cumsum().searchsorted(np.arange(size) + 0.5)
+    return np.unique(order.take(marks, mode="clip"))
 
 
 def thinned(
@@ -25,7 +32,7 @@ def thinned(
     """The rows of `size` points: an algorithm's `favourites` or else the front's ends, and then
     those that add the most to them."""
     if len(costs) * size > _MOST_PAIRS:
-        return least_crowded(backend, costs, size)
+        return evenly_sampled(backend, costs, size)
     points, objectives = scaled(costs, 0.9), costs.shape[1]
     if favourites is not None:
         return backend.pick_by_gaps(points, favourites[:size], size)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from gamete.algorithms.base import Optimizer, Task
-from gamete.algorithms.ga.directions import order_by_directions
 from gamete.algorithms.ga.own_operators import StepwiseBreeder
 from gamete.algorithms.ga.phase import Phase
 from gamete.backends.costs import order_by_merit
 from gamete.backends.ga_arrays import NEW, Offspring, State
 from gamete.batches import Batch, Scores, places_in_runs
+lazy from gamete.algorithms.ga.directions import order_by_directions
 
 # How often duplicates are bred again to fill a wide batch.
 _ATTEMPTS = 16

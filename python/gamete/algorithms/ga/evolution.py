@@ -58,7 +58,7 @@ class Evolution(Switching):
 
     def _regroup(self, runs: np.ndarray) -> None:
         super()._regroup(runs)
-        if len(self._phases) == 1 and self._only:
+        if self._only and lowest(self._current) == len(self._phases) - 1:
             # With nothing to switch to, later generations can go straight to the phase.
             self.ask, self.tell = self._only.ask, self._only.tell  # type: ignore[method-assign]
 
@@ -171,6 +171,8 @@ class Evolution(Switching):
             self.task = self.task._replace(constrained=True)
 
     def restore(self, saved: Columns) -> None:
+        for shortcut in ("ask", "tell"):
+            vars(self).pop(shortcut, None)
         self._set_capacity(max(2, saved.get("costs", self._state.costs).shape[-1]))
         super().restore(saved)
         state, layout = self._state, self.task.space.layout

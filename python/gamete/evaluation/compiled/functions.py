@@ -16,13 +16,13 @@ from gamete.backends.native import NativeBackend
 from gamete.batches import Batch, Scores
 from gamete.evaluation.answers import Score
 from gamete.evaluation.compiled.base import Compiled, MachineCode
-from gamete.evaluation.compiled.records import records_of
-from gamete.evaluation.compiled.table import Table
 from gamete.evaluation.functions import Function, Functions, Salvage
 from gamete.evaluation.kernel import Evaluate
 from gamete.evaluation.reading import AnswerReader
 from gamete.spaces import Mixed
 from gamete.support.machine import thread_count
+lazy from gamete.evaluation.compiled.records import records_of
+lazy from gamete.evaluation.compiled.table import Table
 
 
 def functions_of(
