@@ -46,6 +46,10 @@ list(FILTER binding_sources EXCLUDE REGEX "/cpu\\.cpp$")
 add_library(bindings OBJECT ${binding_sources})
 set_target_properties(bindings PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(bindings PRIVATE pybind11::headers Python::Module)
+if(GAMETE_SANITIZE)
+  # Optimising them with their checks would take longer than all the tests.
+  target_compile_options(bindings PRIVATE -O0)
+endif()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/kernels/*.cpp cpp/support/*.cpp)
 set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)

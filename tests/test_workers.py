@@ -188,6 +188,8 @@ def test_hangs_errors_and_crashes_fail_only_their_genomes(tmp_path, asynchronous
         "on_error": "nan",
         "keep_trials": True,
         "algorithm": gm.GA(),
+        # Every fate comes up, in whatever order the results arrive.
+        "initial": [[(k + 0.5) / 1e6] * SPACE.layout.genes for k in (0, 1, 2, 3, 16)],
     }
     result = gm.minimize(
         fitness, SPACE, evaluations=50, seed=1, asynchronous=asynchronous, **options
