@@ -1,7 +1,9 @@
 """Short calls go straight to Dask's workers, and become tasks when that fails."""
 
 import os
+import pickle
 import signal
+import sys
 import time
 
 import distributed
@@ -169,3 +171,12 @@ def test_a_call_that_gets_no_thread_becomes_a_task(client, tmp_path, seen_by_das
     finally:
         (tmp_path / "go").touch()
         pool.close()
+
+
+@pytest.mark.parametrize("module", ["__main__", "nowhere"])
+def test_a_reply_carries_a_class_that_the_caller_lacks(monkeypatch, module):
+    kind = type("Mesh", (), {"__module__": module, "cells": 7})
+    with monkeypatch.context() as patch:
+        patch.setattr(sys.modules["__main__"], "Mesh", kind, raising=False)
+        data = pickle.dumps(Reply(kind()))
+    assert pickle.loads(data).value.cells == 7

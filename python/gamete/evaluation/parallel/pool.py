@@ -29,12 +29,21 @@ class Reply:
 
     def __reduce__(self) -> tuple[Any, ...]:
         try:
-            value, error = cloudpickle.dumps(self.value), self.error
+            value, error = _dumped(self.value), self.error
         except Exception as cause:
             value, error = pickle.dumps(None), TypeError(f"a Score cannot be sent back: {cause}")
         if error is None:
             return _unpacked, (value, None, "")
         return _unpacked, (value, _packed(error), "".join(traceback.format_exception(error)))
+
+
+def _dumped(value: Any) -> bytes:
+    """Plain pickle is quicker, but only names a class of `__main__`, which the caller may lack."""
+    if not cloudpickle.list_registry_pickle_by_value():
+        with contextlib.suppress(Exception):
+            if b"main__" not in (data := pickle.dumps(value)):
+                return data
+    return bytes(cloudpickle.dumps(value))
 
 
 def _bare(
