@@ -4,6 +4,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 import time
 
 import distributed
@@ -65,6 +66,15 @@ def test_lines_change_no_result_and_leave_nothing_behind(client, tmp_path):
         return "gamete" not in str([*dask_worker.handlers, *dask_worker.state.tasks])
 
     until(lambda: all(client.run(is_clean).values()))
+
+
+def test_lines_replace_no_thread_and_so_no_copy_of_the_fitness(client, tmp_path):
+    def note():
+        (tmp_path / f"{os.getpid()}-{threading.get_native_id()}").touch()
+
+    for _ in range(3):
+        assert_as_serial(client, note)
+    assert 0 < len(list(tmp_path.iterdir())) <= 4
 
 
 @pytest.mark.parametrize("asynchronous", [False, True])

@@ -24,11 +24,14 @@ def _perform(call: bytes, name: str) -> tuple[Reply, float]:
     return plugin.perform(call)
 
 
-def _stay(name: str) -> None:
+async def _stay(name: str) -> None:
     """A task that takes no thread. Without it the cluster would seem idle, and might shut down."""
-    if plugin := distributed.get_worker().plugins.get(name):
-        distributed.secede()
-        plugin.no_line.wait()
+    worker = distributed.get_worker()
+    if plugin := worker.plugins.get(name):
+        # `secede()` would replace a thread, and with it that thread's copy of the fitness.
+        event = distributed.worker_state_machine.SecedeEvent
+        worker.handle_stimulus(event(key=f"{name}-stay", compute_duration=0, stimulus_id=name))
+        await plugin.no_line.wait()
 
 
 class Cluster(Pool):

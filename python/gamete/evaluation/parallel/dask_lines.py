@@ -31,7 +31,7 @@ class Plugin(distributed.WorkerPlugin):  # type: ignore[misc]
         self.resident, self.name = resident, name
 
     def setup(self, worker: Any) -> None:
-        self.worker, self.no_line = worker, threading.Event()
+        self.worker, self.no_line = worker, asyncio.Event()
         self.no_line.set()
         worker.handlers[self.name] = self._serve
 
