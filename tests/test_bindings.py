@@ -312,6 +312,15 @@ def test_kernels_on_strings(core, space, constraints, data):
                 use(copy.deepcopy(state), spoiled_arrays(data, more))
 
 
+@given(st.data())
+def test_turns(core, data):
+    portfolio = gm.Run(gm.Bits(9), runs=2)._search.optimizer
+    others = [np.arange(2), np.ones(2, bool), np.ones(3, bool), np.ones((2, 3)), np.full(3, 6), 1]
+    drive(data, lambda *given: core.pass_turns(copy.deepcopy(portfolio.state), *given), others)
+    with contextlib.suppress(*REFUSALS):
+        core.pass_turns(spoiled_arrays(data, portfolio.state), *others)
+
+
 @given(st.integers(1, 20), st.integers(1, 9), st.data())
 def test_promise(core, count, genes, data):
     points = np.random.default_rng(count).random((count, genes))

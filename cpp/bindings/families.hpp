@@ -11,6 +11,7 @@ void bind_descent(pybind11::module_& module);
 void bind_annealing(pybind11::module_& module);
 void bind_pyramid(pybind11::module_& module);
 void bind_parzen(pybind11::module_& module);
+void bind_turns(pybind11::module_& module);
 void bind_record(pybind11::module_& module);
 void bind_pixels(pybind11::module_& module);
 void bind_compiled(pybind11::module_& module);

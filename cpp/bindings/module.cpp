@@ -11,6 +11,7 @@ static void bind_all(pybind11::module_& module) {
   bind_annealing(module);
   bind_pyramid(module);
   bind_parzen(module);
+  bind_turns(module);
   bind_record(module);
   bind_pixels(module);
   bind_compiled(module);

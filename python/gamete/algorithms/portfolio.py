@@ -10,12 +10,6 @@ from gamete.algorithms.switching import Switching
 from gamete.batches import Batch, Columns, Population, Scores
 from gamete.support.reductions import lowest
 
-# A turn that finds a new best is charged only a part of its evaluations, which halves with each
-# such turn in a row. So a long, steady descent gets most of them.
-_FIRST_DISCOUNT, _DEEPEST_DISCOUNT = 1 / 4, 1 / 32
-# A turn takes about this part of the evaluations so far, so that turns are few.
-_TURN = 0.12
-
 
 class Part(NamedTuple):
     """`share` is its weight while no part makes progress, and `constrained_share` the same in a
@@ -32,7 +26,8 @@ class Part(NamedTuple):
 
 class Portfolio(Switching):
     """The first part makes the first generation. After that and the head starts, each turn goes to
-    the part that has been charged the least for its share."""
+    the part that has been charged the least for its share. A turn that finds a new best is
+    charged less, and turns grow with the search. The backend's `pass_turns` has the sums."""
 
     def __init__(self, task: Task, parts: Sequence[Part]) -> None:
         self.task, self._parts = task, [part.optimizer for part in parts]
@@ -41,7 +36,7 @@ class Portfolio(Switching):
         self.takes_initial, self.any_order = self._parts[0].takes_initial, True
         self.design = f"portfolio 2: {[part[1:] for part in parts]}"
         self._shares, self._hears = (
-            np.array([part[1:3] for part in parts]).T,
+            np.array([part[1:3] for part in parts], float).T.copy(),
             [part.hears for part in parts],
         )
         self._shortest_turns = np.array([optimizer.shortest_turn for optimizer in self._parts])
@@ -79,48 +74,17 @@ class Portfolio(Switching):
         self._count_generations()
         self._counted, left = runs, self.state["left"]
         if len(due := runs[(left[runs] <= 0) | ~self._eligible[self.choices(runs)]]):
-            self._charge(due)
-            self._begin_turn(due)
+            self._pass_turns(due)
         return int(lowest(left[runs]))
 
-    def _charge(self, runs: np.ndarray) -> None:
-        state, parts = self.state, self.choices(runs)
-        lengths, own = state["length"][runs], (runs, parts)
-        spent = np.maximum(state["evaluations"][runs] - state["before"][runs], lengths)
-        state["widths"][own], head_starts = spent / lengths, state["head_starts"][own]
-        deeper = np.maximum(
-            np.minimum(state["discounts"][own] / 2, _FIRST_DISCOUNT), _DEEPEST_DISCOUNT
+    def _pass_turns(self, runs: np.ndarray) -> None:
+        parts, opening = self.choices(runs), np.ones(len(runs), np.bool_)
+        for number in set(parts[self.state["head_starts"][runs, parts] > 0].tolist()):
+            opening[parts == number] = self._parts[number].is_opening(runs[parts == number])
+        self.task.backend.pass_turns(
+            self.state, runs, opening, self._eligible, self._shares, self._shortest_turns
         )
-        improved = state["last_improved"][runs] == state["generation"][runs]
-        discounts = state["discounts"][own] = np.where(improved, deeper, 1)
-        shares = self._shares[state["constrained"][runs].view(np.uint8), parts]
-        state["charges"][own] += spent * discounts * (head_starts <= 0) / np.maximum(shares, 1e-9)
-        for number in set(parts[head_starts > 0].tolist()):
-            head_starts[(parts == number) & ~self._parts[number].is_opening(runs)] = 0
-        state["head_starts"][own] = head_starts - spent
-
-    def _begin_turn(self, runs: np.ndarray) -> None:
-        state, shares = self.state, self._shares[self.state["constrained"][runs].view(np.uint8)]
-        charges = np.where(shares > 0, state["charges"][runs], np.inf)
-        charges[state["head_starts"][runs] > 0] = -1
-        if self._eligible is not self._all:
-            charges[:, ~self._eligible] = np.inf
-            # A part that sits out saves nothing up.
-            state["charges"][runs] = np.maximum(
-                state["charges"][runs], charges.min(axis=1)[:, None]
-            )
-        parts = state["part"][runs] = charges.argmin(axis=1)
-        spent = state["before"][runs] = state["evaluations"][runs]
-        wanted = (
-            _TURN
-            * spent
-            * np.sqrt(shares[np.arange(len(runs)), parts])
-            / state["widths"][runs, parts]
-        )
-        state["length"][runs] = state["left"][runs] = np.maximum(
-            wanted, self._shortest_turns[parts]
-        )
-        state["generation"][runs] += 1
+        parts = self.choices(runs)
         for number in set(parts.tolist()):
             if self._hears[number]:
                 self._tell_of_best(number, runs[parts == number])

@@ -166,6 +166,19 @@ class Backend(Protocol):
         constraints: int,
     ) -> Annealer: ...
     def pyramids(self, layout: Layout, state: dict[str, ndarray]) -> Pyramids: ...
+    def pass_turns(
+        self,
+        state: dict[str, ndarray],
+        runs: ndarray,
+        opening: ndarray,
+        eligible: ndarray,
+        shares: ndarray,
+        shortest: ndarray,
+    ) -> None:
+        """Charges the turn of a portfolio that has ended in these runs, and begins the next.
+        `opening` says where its part still needs its head start. The others are by part, and
+        `shares` has a second row for runs with constraints."""
+
     def promise(self, candidates: ndarray, points: ndarray, merits: ndarray) -> ndarray:
         """For each candidate, a mean of the points' merits, weighted by nearness, or -1 if it is
         one of them. Coordinates are in kernel widths, with NaN for an inactive gene."""

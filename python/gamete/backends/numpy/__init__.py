@@ -7,7 +7,7 @@ import numpy as np
 from gamete.backends import portable
 from gamete.backends.costs import costs_of
 from gamete.backends.layout import Layout
-from gamete.backends.numpy import bits, coverage, pareto, parzen, rays, robby
+from gamete.backends.numpy import bits, coverage, pareto, parzen, rays, robby, turns
 from gamete.backends.numpy.annealing import Annealer
 from gamete.backends.numpy.cmaes import Cmaes
 from gamete.backends.numpy.codec import Codec
@@ -30,6 +30,7 @@ class NumpyBackend:
     annealer = staticmethod(Annealer)
     pyramids = staticmethod(Pyramids)
     promise = staticmethod(parzen.promise)
+    pass_turns = staticmethod(turns.pass_turns)
     exp = staticmethod(portable.exp)
     pixel_ga = staticmethod(PixelGA)
     matches = staticmethod(bits.matches)
