@@ -164,3 +164,10 @@ def test_only_the_genome_to_blame_fails_in_a_vectorized_batch(threads):
 def test_when_everything_fails_the_error_says_why():
     with pytest.raises(ValueError, match=r"NaN for every genome.*ZeroDivisionError"):
         gm.minimize(lambda x: 1 // 0, SPACE, on_error="nan", generations=2)
+
+
+def test_trials_have_their_columns_though_nothing_was_evaluated(case):
+    options = {"keep_trials": True, "generations": 1, "seed": 0}
+    rejected = gm.minimize(case.fitness, case.space, preconditions=lambda x: 1, **options).trials
+    assert rejected.keys() == gm.minimize(case.fitness, case.space, **options).trials.keys()
+    assert not any(map(len, rejected.values()))

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from gamete.batches import Columns, Scores, places_in_runs
+from gamete.batches import Batch, Columns, Scores, places_in_runs
 from gamete.call.outcome import Outcome
-from gamete.evaluation.ledger import joined
+from gamete.evaluation.ledger import Entries, joined
 from gamete.evaluation.objectives import Objectives
 from gamete.options import Setup
 from gamete.result import Result
@@ -195,12 +195,14 @@ def _trials(setup: Setup, outcomes: Sequence[Outcome]) -> Columns | None:
             chunks.append(entries)
         first += len(outcome.scores)
     if not chunks:
-        return {name: np.zeros(0) for name in ("evaluation", "run", *setup.objectives.columns)}
+        none, words = np.zeros(0, np.int64), setup.space.layout.words
+        nothing = Batch(np.zeros((0, words), np.uint64), none)
+        chunks.append(Entries(nothing, Scores.failed(0, setup.objectives.count), none))
     batch, scores, _ = joined(chunks)
     # A resumed search may have begun to keep trials late.
     spent = np.concatenate([outcome.evaluations for outcome in outcomes])
     untried = np.maximum(spent - np.bincount(batch.runs, minlength=first), 0)
-    values = setup.objectives.as_given(scores.values).reshape(batch.count, -1)
+    values = setup.objectives.as_given(scores.values).reshape(-1, setup.objectives.count)
     errors = (scores.extras or {}).get("error", np.full(batch.count, None))
     return {
         "evaluation": untried[batch.runs] + places_in_runs(batch.runs),
