@@ -65,6 +65,18 @@ def test_any_discrete_search_is_identical_and_stays_in_its_space(
     assert all(map(holds, itertools.chain(*native.population)))
 
 
+@pytest.mark.parametrize("items", [7, 8, 9, 16, 31, 100, 127, 128, 129, 255, 256, 257, 300])
+@pytest.mark.parametrize("survival", [None, gm.OneToOne()], ids=str)
+def test_orders_agree_at_the_lengths_where_kernels_change_method(isa, items, survival):
+    algorithm = gm.GA(301, None, gm.Order(0.9), gm.Inversion(0.5), survival=survival)
+    options = {"algorithm": algorithm, "seed": 2, "generations": 4, "vectorized": True}
+    native, twin = (
+        gm.minimize(bumpy, gm.Permutation(items), backend=backend, **options)
+        for backend in ("native", "numpy")
+    )
+    assert_same(native, twin)
+
+
 @pytest.mark.parametrize(
     "options", [{}, {"noisy": True}, {"islands": gm.Islands(3, interval=4)}], ids=str
 )

@@ -188,23 +188,33 @@ class Breeder {
              batch_.keys, count, sides == 2, lineage},
             scratch);
     }
+    const bool finds = finds_copies(plan_, steps_);
     for (size_t side = 0; side < sides && steps_ & kMutate; ++side) {
+      u64* const changed =
+          finds && plan_.layout.family == Family::permutation ? batch_.changed : nullptr;
+      if (changed) std::fill_n(changed, count, 0);
       mutate(recipe, plan_.layout,
-             {batch_.children[side], batch_.keys, count, side * pairs_, plan_.layout.gene_bits},
+             {batch_.children[side], batch_.keys, count, side * pairs_, plan_.layout.gene_bits,
+              changed},
              scratch);
+      if (finds) find_origins(count, side, changed);
     }
-    if (finds_copies(plan_, steps_)) find_origins(count, sides);
   }
 
-  void find_origins(size_t count, size_t sides) const {
+  void find_origins(size_t count, size_t side, const u64* changed) const {
     const size_t words = words_;
-    for (size_t side = 0; side < sides; ++side) {
-      i64* const origins = offspring_.origins + side * pairs_;
-      for (size_t i = 0; i < count; ++i) {
-        if (batch_.children[side][i] == unwanted_) continue;
-        origins[batch_.rows[i]] = origin_of(batch_.children[side][i], batch_.populations[i],
-                                            batch_.mates[0][i], batch_.mates[1][i], words);
-      }
+    i64* const origins = offspring_.origins + side * pairs_;
+    for (size_t i = 0; i < count; ++i) {
+      const u64* const child = batch_.children[side][i];
+      if (child == unwanted_) continue;
+      // A word that mutated nearly always shows that the child is new.
+      const auto differs = [&](size_t parent) {
+        return child[changed[i]] != batch_.parents[parent][i][changed[i]];
+      };
+      origins[batch_.rows[i]] = changed && differs(0) && differs(1)
+                                    ? kNew
+                                    : origin_of(child, batch_.populations[i], batch_.mates[0][i],
+                                                batch_.mates[1][i], words);
     }
   }
 
@@ -265,6 +275,7 @@ class Breeder {
     u64* children[2][kRoom];
     i64 mates[2][kRoom];
     u64 keys[kRoom], rows[kRoom];  // `rows` has the first children's in the offspring.
+    u64 changed[kRoom];
   } batch_;
 };
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "support/math.hpp"
+#include "support/simd_rows.hpp"
 
 namespace gamete {
 
@@ -39,8 +40,9 @@ struct Merit {
 // The first of the lowest values, leaving out NaN; `count` if all are NaN.
 GAMETE_INLINE size_t place_of_lowest(const double* values, size_t count) {
   F64 lows = splat(kInfinity);
-  for (size_t i = 0; i < count; i += kLanes)
-    lows = min(load_first(values + i, count - i, splat(kNaN)), lows);
+  by_vectors(count, [&](size_t i, size_t lanes) GAMETE_INLINE_LAMBDA {
+    lows = min(load_first(values + i, lanes, splat(kNaN)), lows);
+  });
   const double lowest = fold(lows, min);
   for (size_t i = 0; i < count; i += kLanes) {
     if (const unsigned found = bits_of(load_first(values + i, count - i, splat(kNaN)) == lowest))

@@ -16,14 +16,15 @@ bool exchanges(Crossover::Kind kind) {
 // Lists the pairs that cross, and copies the others.
 size_t choose_pairs(const Pairs& pairs, double rate, size_t words, i64* chosen, i64* spared) {
   size_t count = 0, others = 0;
-  for (size_t pair = 0; pair < pairs.count; pair += kLanes) {
-    const U64 first_draw = draw(load(pairs.keys + pair), Purpose::whether_to_cross);
-    const auto lanes = unsigned(low_bits(std::min(kLanes, pairs.count - pair)));
-    const unsigned keep = bits_of(crosses(first_draw, rate)) & lanes;
+  const auto counters = [keys = pairs.keys](size_t pair) GAMETE_INLINE_LAMBDA {
+    return counter(load(keys + pair), Purpose::whether_to_cross);
+  };
+  by_draws(pairs.count, counters, [&](size_t pair, size_t lanes, U64 drawn) GAMETE_INLINE_LAMBDA {
+    const auto all = unsigned(low_bits(lanes)), keep = bits_of(crosses(drawn, rate)) & all;
     store_kept(chosen + count, lane_numbers() + pair, keep);
-    store_kept(spared + others, lane_numbers() + pair, keep ^ lanes);
-    count += size_t(std::popcount(keep)), others += size_t(std::popcount(keep ^ lanes));
-  }
+    store_kept(spared + others, lane_numbers() + pair, keep ^ all);
+    count += size_t(std::popcount(keep)), others += size_t(std::popcount(keep ^ all));
+  });
   for (const i64 pair : std::span(spared, others)) {
     copy_words(pairs.left_child[pair], pairs.left[pair], words);
     if (pairs.both) copy_words(pairs.right_child[pair], pairs.right[pair], words);
@@ -31,34 +32,47 @@ size_t choose_pairs(const Pairs& pairs, double rate, size_t words, i64* chosen, 
   return count;
 }
 
-template <class Masks>
-GAMETE_INLINE void exchange_pair(const Pairs& pairs, i64 pair, size_t words, Masks masks) {
-  const u64 *const left = pairs.left[pair], *const right = pairs.right[pair];
-  u64 *const left_child = pairs.left_child[pair], *const right_child = pairs.right_child[pair];
-  by_vectors(words, [&](size_t word, size_t lanes) GAMETE_INLINE_LAMBDA {
+// Writes a vector of both children of a pair.
+struct Exchanger {
+  const u64 *left, *right;
+  u64 *left_child, *right_child;
+
+  Exchanger(const Pairs& pairs, i64 pair)
+      : left(pairs.left[pair]),
+        right(pairs.right[pair]),
+        left_child(pairs.left_child[pair]),
+        right_child(pairs.right_child[pair]) {}
+
+  GAMETE_INLINE void operator()(size_t word, size_t lanes, U64 mask) const {
     const U64 a = load_first(left + word, lanes), b = load_first(right + word, lanes);
-    const U64 mask = masks(word);
     store_first(left_child + word, choose(mask, b, a), lanes);
     store_first(right_child + word, choose(mask, a, b), lanes);
-  });
+  }
+};
+
+template <class Masks>
+GAMETE_INLINE void exchange_pair(const Pairs& pairs, i64 pair, size_t words, Masks masks) {
+  const Exchanger exchanger(pairs, pair);
+  by_vectors(words, [&](size_t word, size_t lanes)
+                        GAMETE_INLINE_LAMBDA { exchanger(word, lanes, masks(word)); });
 }
 
 void exchange_rows(const Exchange exchange, const Layout& layout, const Pairs pairs,
                    const i64* chosen, size_t count) {
   const size_t words = layout.words();
+  if (exchange.uniform() && layout.gene_bits == 1) {
+    for (const i64 pair : std::span(chosen, count))
+      Exchange::by_bit_coins(pairs.keys[pair], words, Exchanger(pairs, pair));
+    return;
+  }
   if (exchange.uniform()) {
-    const auto toss = [&](auto coins) GAMETE_INLINE_LAMBDA {
-      for (const i64 pair : std::span(chosen, count)) {
-        const u64 key = pairs.keys[pair];
-        exchange_pair(pairs, pair, words,
-                      [&](size_t word) GAMETE_INLINE_LAMBDA { return coins(key, word); });
-      }
-    };
-    if (layout.gene_bits == 1)
-      return toss([](u64 key, size_t word)
-                      GAMETE_INLINE_LAMBDA { return Exchange::bit_coins(key, word); });
-    return toss([&](u64 key, size_t word)
-                    GAMETE_INLINE_LAMBDA { return exchange.wide_coins(key, word); });
+    for (const i64 pair : std::span(chosen, count)) {
+      const u64 key = pairs.keys[pair];
+      exchange_pair(pairs, pair, words, [&](size_t word) GAMETE_INLINE_LAMBDA {
+        return exchange.wide_coins(key, word);
+      });
+    }
+    return;
   }
   for (size_t first = 0; first < count; first += kLanes) {
     const U64 keys = gather(pairs.keys, load_first(chosen + first, count - first));

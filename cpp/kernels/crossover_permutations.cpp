@@ -1,9 +1,10 @@
-// Each function makes one child, of `own`, with help from `mate`.
+// A child is made of `own`, with help from `mate`.
 #include <numeric>
 #include <span>
 
 #include "kernels/crossover.hpp"
 #include "support/random.hpp"
+#include "support/simd_sets.hpp"
 
 namespace gamete {
 namespace {
@@ -13,12 +14,12 @@ struct Parents {
   size_t length;
   u64 key;
   size_t side;
-
-  // Both children of a pair have the same segment, of at least two genes.
-  Couple segment() const { return {draw(key, Purpose::cross), length}; }
 };
 
-void copy_items(Item* to, const Item* from, size_t count) {
+// For a `Couple`. Both children of a pair have the same segment, of at least two genes.
+u64 segment_draw(u64 key) { return draw(key, Purpose::cross); }
+
+GAMETE_INLINE void copy_items(Item* to, const Item* from, size_t count) {
   std::memcpy(to + count - 1, from + count - 1, sizeof(u32));
   copy_words(to, from, count / 2);
 }
@@ -27,38 +28,69 @@ void find_places(const Item* order, size_t length, u32* places) {
   for (size_t i = 0; i < length; ++i) places[order[i]] = u32(i);
 }
 
-// Davis (1985): keep the segment, then take the other items in the mate's order, both reading
-// and writing from the segment's end and wrapping round.
-void order(const Parents& parents, Item* child, Scratch& scratch) {
-  const auto [own, mate, length, key, side] = parents;
-  const Couple segment = parents.segment();
-  const size_t begin = segment.low(), end = segment.high() + 1;
-  Frame frame(scratch);
-  u8* kept = frame.take<u8>(length);
-  u32 *offered = frame.take<u32>(2 * length), *others = frame.take<u32>(3 * length) + length;
-  for (size_t i = 0; i < length; i += sizeof(U64)) store(kept + i, pinned(U64{}));
-  // Every pass is over a whole genome: one that ends at a random place is a mispredicted branch.
-  copy_items(offered, mate, length), copy_items(offered + length, mate, length);
-  for (size_t i = begin; i < end; i += 8) {
-    for (size_t k = 0; k < 8; ++k) kept[own[std::min(i + k, end - 1)]] = 1;
-  }
-  copy_unmarked(offered + end, length, kept, length, others);
+// The segment from `own`, and around it the `others`, which begin at its end and wrap round.
+GAMETE_INLINE void surround(const Item* own, size_t begin, size_t end, size_t length,
+                            const u32* others, Item* child) {
   const u32 *const after = others - end, *const before = after + length;
-  const Item* const segments = own;
   const auto first = int(begin), last = int(end) - 1, items = int(length);
   auto places = (I32)(lane_numbers() * 0x200000002 + (u64{1} << 32));
   by_vectors(divide_up(length, 2), [&](size_t word, size_t lanes) GAMETE_INLINE_LAMBDA {
     const size_t i = 2 * word;
-    const U32 same = (U32)load_first(segments + i, lanes);
+    const U32 same = (U32)load_first(own + i, lanes);
     const U32 later = ((places > last) & (places < items)) ? load<U32>(after + i) : same;
     store_first(child + i, (U64)(places < first ? load<U32>(before + i) : later), lanes);
     places += 2 * kLanes;
   });
 }
 
+// What `list_others` does, at any length. Siblings take each step in turn, so that neither waits
+// to read what it has just written.
+void list_others_by_marks(const u32* const* parents, size_t sides, size_t length, size_t begin,
+                          size_t end, u32* const* lists, Scratch& scratch) {
+  Frame frame(scratch);
+  u8* const kept[] = {frame.take<u8>(length), frame.take<u8>(length)};
+  u32* const offered[] = {frame.take<u32>(2 * length), frame.take<u32>(2 * length)};
+  const Item *const left = parents[0], *const right = parents[1];
+  for (size_t i = 0; i < length; i += sizeof(U64))
+    store(kept[0] + i, pinned(U64{})), store(kept[1] + i, U64{});
+  for (size_t i = begin; i < end; ++i) kept[0][left[i]] = 1, kept[1][right[i]] = 1;
+  // The other passes are over a whole genome: one that ends at a random place is mispredicted.
+  for (size_t side = 0; side < sides; ++side) {
+    copy_items(offered[side], parents[1 - side], length);
+    copy_items(offered[side] + length, parents[1 - side], length);
+  }
+  for (size_t side = 0; side < sides; ++side)
+    copy_unmarked(offered[side] + end, length, kept[side], length, lists[side]);
+}
+
+// Davis (1985): keep the segment, then take the other items in the mate's order, both reading
+// and writing from the segment's end and wrapping round.
+void order(size_t length, const Pairs pairs, std::span<const i64> chosen, Scratch& scratch) {
+  const size_t sides = 1 + pairs.both;
+  Frame frame(scratch);
+  // Drawn ahead, so that a mispredicted branch on a draw need not wait for it.
+  u64* const drawn = frame.take<u64>(chosen.size());
+  for (size_t i = 0; i < chosen.size(); ++i) drawn[i] = segment_draw(pairs.keys[chosen[i]]);
+  u32* const others[] = {frame.take<u32>(3 * length) + length,
+                         frame.take<u32>(3 * length) + length};
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    const i64 pair = chosen[i];
+    const Couple segment(drawn[i], length);
+    const size_t begin = segment.low(), end = segment.high() + 1;
+    const u32* const parents[] = {reinterpret_cast<const u32*>(pairs.left[pair]),
+                                  reinterpret_cast<const u32*>(pairs.right[pair])};
+    if (!list_others(parents[0], parents[1], length, begin, end, others))
+      list_others_by_marks(parents, sides, length, begin, end, others, scratch);
+    for (size_t side = 0; side < sides; ++side) {
+      u64* const child = (side ? pairs.right_child : pairs.left_child)[pair];
+      surround(parents[side], begin, end, length, others[side], reinterpret_cast<u32*>(child));
+    }
+  }
+}
+
 // Goldberg and Lingle (1985): swap each of the mate's segment items into its place.
 void partially_mapped(const Parents& parents, Item* child, Scratch& scratch) {
-  const Couple segment = parents.segment();
+  const Couple segment(segment_draw(parents.key), parents.length);
   Frame frame(scratch);
   u32* places = frame.take<u32>(parents.length);
   copy_items(child, parents.own, parents.length);
@@ -155,10 +187,10 @@ void cross_permutations(const Crossover& crossover, const Layout& layout, const 
                         const i64* chosen, size_t count, Scratch& scratch) {
   using Kind = Crossover::Kind;
   const size_t length = layout.genes;
-  const auto make = crossover.kind == Kind::order              ? order
-                    : crossover.kind == Kind::partially_mapped ? partially_mapped
-                    : crossover.kind == Kind::inver_over       ? inver_over
-                                                               : edge_recombination;
+  if (crossover.kind == Kind::order) return order(length, pairs, {chosen, count}, scratch);
+  const auto make = crossover.kind == Kind::partially_mapped ? partially_mapped
+                    : crossover.kind == Kind::inver_over     ? inver_over
+                                                             : edge_recombination;
   for (const i64 pair : std::span(chosen, count)) {
     const Item *const left = reinterpret_cast<const u32*>(pairs.left[pair]),
                       *const right = reinterpret_cast<const u32*>(pairs.right[pair]);

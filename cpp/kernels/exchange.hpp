@@ -44,8 +44,9 @@ class Exchange {
   }
 
   // Gene g takes bit g % 64 of the pair's draw g / 64.
-  static GAMETE_INLINE U64 bit_coins(u64 key, size_t first_word) {
-    return draws(key, Purpose::cross, first_word);
+  template <class Body>
+  static GAMETE_INLINE void by_bit_coins(u64 key, size_t words, Body body) {
+    by_draws(words, counter(key, Purpose::cross), kStep, body);
   }
   GAMETE_INLINE U64 wide_coins(u64 key, size_t first_word) const {
     const int spread = 6 - std::countr_zero(gene_bits_);

@@ -47,6 +47,7 @@ class Hits {
     }
   }
 
+  size_t genes() const { return genes_; }
   u64 threshold(size_t hit) const { return thresholds_[hit]; }
 
   // A genome has hit number k if the top half of its first draw reaches threshold k.

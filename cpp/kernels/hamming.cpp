@@ -14,20 +14,29 @@ void score_matches(const u64* genomes, const i64* rows, size_t count, size_t bit
     }
     return;
   }
-  // Rows share the sums across lanes, which would cost more than their counts.
-  for (size_t first = 0; first < count; first += 2 * kLanes) {
-    const size_t taken = std::min(2 * kLanes, count - first);
-    U32 counts[2 * kLanes];
-    for (size_t i = 0; i < 2 * kLanes; ++i) {
-      const u64* const genome = genomes + size_t(rows[first + std::min(i, taken - 1)]) * words;
-      U64 differing{};
-      by_vectors(words, [&](size_t word, size_t lanes) GAMETE_INLINE_LAMBDA {
-        differing += popcount(load_first(genome + word, lanes) ^ load_first(target + word, lanes));
-      });
-      counts[i] = (U32)differing;
+  // Rows share the loop, and the sums across lanes, which would cost more than their counts.
+  constexpr size_t kRows = 2 * kLanes;
+  for (size_t first = 0; first < count; first += kRows) {
+    const size_t taken = std::min(kRows, count - first);
+    const u64* starts[kRows];
+    U64 counts[kRows];
+#pragma GCC unroll 16
+    for (size_t i = 0; i < kRows; ++i) {
+      starts[i] = genomes + size_t(rows[first + std::min(i, taken - 1)]) * words;
+      counts[i] = pinned(U64{});
     }
-    const U32 distances = fold_each(counts, [](U32 a, U32 b) { return a + b; });
-    for (size_t i = 0; i < taken; ++i) scores[first + i] = -double(int(bits - distances[i]));
+    by_vectors(words, [&](size_t word, size_t lanes) GAMETE_INLINE_LAMBDA {
+      const U64 wanted = load_first(target + word, lanes);
+#pragma GCC unroll 16
+      for (size_t i = 0; i < kRows; ++i)
+        counts[i] += popcount(load_first(starts[i] + word, lanes) ^ wanted);
+    });
+    // A lane for each row of the first half, and above it the row of the second.
+    const U64 both = by_lane<U64>(
+        [&](size_t i) GAMETE_INLINE_LAMBDA { return sum(counts[i] | counts[kLanes + i] << 32); });
+    store_first(scores + first, -to_real(bits - (both & low_bits(32))), taken);
+    if (taken > kLanes)
+      store_first(scores + first + kLanes, -to_real(bits - (both >> 32)), taken - kLanes);
   }
 }
 

@@ -43,7 +43,7 @@ bool flips_one_of_few(const Mutation& mutation, const Layout& layout) {
 
 void flip_counted(const Mutation& mutation, const Layout& layout, const Rows& rows,
                   Scratch& scratch) {
-  const auto [genomes, keys, count, distance, gene_bits] = rows;
+  const auto [genomes, keys, count, distance, gene_bits, changed] = rows;
   const size_t genes = layout.genes, side = distance > 0;
   const double children = mutation.rate;
   if (flips_one_of_few(mutation, layout)) {
@@ -65,31 +65,37 @@ void flip_counted(const Mutation& mutation, const Layout& layout, const Rows& ro
   }
 }
 
-// Round k finds hit k of every genome that has so many.
-void flip_hits(const Hits& hits, const Rows& rows, Scratch& scratch) {
+// Round k makes hit k in every genome that has so many.
+void flip_hits(const Hits& hits, const Rows rows, Scratch& scratch) {
   Frame frame(scratch);
-  u64 *const live = frame.take<u64>(rows.count), *const words = frame.take<u64>(rows.count);
-  u64* const places = frame.take<u64>(rows.count);
-  size_t count = rows.count;
-  for (size_t i = 0; i < count; i += kLanes) {
-    store(live + i, lane_numbers() + i);
-    store(words + i, draw(load(rows.keys + i), Purpose::sites));
-  }
-  for (size_t hit = 0; count; ++hit) {
-    const bool redraws = hit && hit % hits.per_word() == 0;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i += kLanes) {
-      // A word keeps its luck in the top half, and what is left of its places below.
-      const U64 word = load(words + i), row = load_first(live + i, count - i);
-      U64 bits =
-          redraws ? draw(gather(rows.keys, row), Purpose::sites, hit / hits.per_word()) : word;
-      const auto keep = unsigned(bits_of(hits.has(word >> 32, hit)) & low_bits(count - i));
-      store_kept(places + kept, hits.next_place(bits), keep);
-      store_kept(words + kept, choose(splat(low_bits(32)), bits, word), keep);
-      store_kept(live + kept, row, keep);
-      kept += size_t(std::popcount(keep));
+  u64* const live = frame.take<u64>(rows.count);
+  u32 *const lucks = frame.take<u32>(2 * rows.count) + 1, *const bits = lucks - 1;
+  size_t count = 0;
+  const auto counters = [&](size_t i) GAMETE_INLINE_LAMBDA {
+    return counter(load(rows.keys + i), Purpose::sites);
+  };
+  by_draws(rows.count, counters, [&](size_t i, size_t lanes, U64 drawn) GAMETE_INLINE_LAMBDA {
+    const auto keep = unsigned(bits_of(hits.has(drawn >> 32, 0)) & low_bits(lanes));
+    store(bits + 2 * i, drawn);
+    store_kept(live + count, lane_numbers() + i, keep);
+    count += size_t(std::popcount(keep));
+  });
+  const size_t genes = hits.genes();
+  for (size_t hit = 0, served = 0, position = 0; count; ++hit, ++served) {
+    if (served == hits.per_word()) {
+      served = 0, ++position;
+      for (const u64 row : std::span(live, count))
+        bits[2 * row] = u32(draw(rows.keys[row], Purpose::sites, position));
     }
-    flip_sites(rows, {live, places, count = kept});
+    const u64 threshold = hits.threshold(hit + 1);
+    size_t kept = 0;
+    for (const u64 row : std::span(live, count)) {
+      const u64 product = bits[2 * row] * genes;
+      bits[2 * row] = u32(product);
+      live[kept] = row, kept += lucks[2 * row] >= threshold;
+      flip(rows.genomes[row], (product >> 32) * rows.gene_bits);
+    }
+    count = kept;
   }
 }
 
@@ -178,10 +184,8 @@ void move_numbers(const Mutation& mutation, const Layout& layout, const Rows& ro
   }
 }
 
-void rearrange(const Mutation& mutation, Item* items, size_t length, u64 key, u64 first_draw,
-               Scratch& scratch) {
-  const u64 word = draw(key, Purpose::mutate, 1);
-  const Couple ends(word, length);
+GAMETE_INLINE void rearrange(const Mutation& mutation, Item* items, u64 key, u64 first_draw,
+                             Couple ends, Scratch& scratch) {
   Item *const begin = items + ends.low(), *const end = items + ends.high() + 1;
   const auto span = size_t(end - begin);
   if (mutation.kind == Kind::inversion) return reverse_items(begin, span);
@@ -204,6 +208,39 @@ void rearrange(const Mutation& mutation, Item* items, size_t length, u64 key, u6
   i64* order = frame.take<i64>(span);
   random_order(key, order, span, scratch);
   for (size_t i = 0; i < span; ++i) begin[i] = before[order[i]];
+}
+
+void change_whole(const Mutation& mutation, const Layout& layout, const Rows rows,
+                  Scratch& scratch) {
+  if (layout.genes < 2) return;
+  Frame frame(scratch);
+  // Drawn ahead, so that a mispredicted branch on a draw need not wait for it.
+  u64 *const firsts = frame.take<u64>(rows.count), *const seconds = frame.take<u64>(rows.count);
+  for (size_t i = 0; i < rows.count; i += kLanes) {
+    const U64 keys = load(rows.keys + i);
+    store(firsts + i, draw(keys, Purpose::mutate));
+    store(seconds + i, draw(keys, Purpose::mutate, 1));
+  }
+  const auto threshold = u64(mutation.rate * 0x1p32);
+  for (size_t row = 0; row < rows.count; ++row) {
+    if (firsts[row] >> 32 >= threshold) continue;
+    u64* const genome = rows.genomes[row];
+    if (layout.family == Family::permutation) {
+      const Couple ends(seconds[row], layout.genes);
+      if (rows.changed) rows.changed[row] = ends.low() / 2;
+      rearrange(mutation, reinterpret_cast<u32*>(genome), rows.keys[row], firsts[row], ends,
+                scratch);
+    } else if (mutation.kind == Kind::bit_swap) {
+      swap_bits(layout, genome, seconds[row]);
+    } else if (mutation.kind == Kind::bit_burst) {
+      flip_burst(layout, genome, seconds[row]);
+    } else {
+      const Couple genes(seconds[row], layout.genes);
+      Symbol* const symbols = reinterpret_cast<u16*>(genome);
+      const u16 first = symbols[genes.first];
+      symbols[genes.first] = symbols[genes.second], symbols[genes.second] = first;
+    }
+  }
 }
 
 }  // namespace
@@ -238,28 +275,9 @@ void mutate(const Mutation& mutation, const Layout& layout, const Rows& pairs, S
   u64* const keys = frame.take<u64>(pairs.count);
   for (size_t i = 0; i < pairs.count; i += kLanes)
     store(keys + i, load(pairs.keys + i) + row_key(0, pairs.distance));
-  const Rows rows{pairs.genomes, keys, pairs.count, 0, pairs.gene_bits};
+  const Rows rows{pairs.genomes, keys, pairs.count, 0, pairs.gene_bits, pairs.changed};
   if (mutation.hits) return flip_hits(*mutation.hits, rows, scratch);
-  if (takes_whole_genomes(mutation, layout)) {
-    for (size_t row = 0; row < rows.count && layout.genes > 1; ++row) {
-      const u64 first_draw = draw(keys[row], Purpose::mutate);
-      if (first_draw >> 32 >= u64(mutation.rate * 0x1p32)) continue;
-      if (mutation.kind == Kind::bit_swap) {
-        swap_bits(layout, rows.genomes[row], draw(keys[row], Purpose::mutate, 1));
-      } else if (mutation.kind == Kind::bit_burst) {
-        flip_burst(layout, rows.genomes[row], draw(keys[row], Purpose::mutate, 1));
-      } else if (layout.family == Family::symbols) {
-        const Couple genes(draw(keys[row], Purpose::mutate, 1), layout.genes);
-        Symbol* const symbols = reinterpret_cast<u16*>(rows.genomes[row]);
-        const u16 first = symbols[genes.first];
-        symbols[genes.first] = symbols[genes.second], symbols[genes.second] = first;
-      } else {
-        rearrange(mutation, reinterpret_cast<u32*>(rows.genomes[row]), layout.genes, keys[row],
-                  first_draw, scratch);
-      }
-    }
-    return;
-  }
+  if (takes_whole_genomes(mutation, layout)) return change_whole(mutation, layout, rows, scratch);
   const auto change = [&](const Sites sites) {
     if (layout.family == Family::numbers) return move_numbers(mutation, layout, rows, sites);
     layout.family == Family::symbols ? reset_symbols(layout, rows, sites) : flip_sites(rows, sites);

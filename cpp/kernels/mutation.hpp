@@ -41,6 +41,8 @@ struct Rows {
   size_t distance;
   // From one bit or symbol to the next: more than the layout's in a caller's unpacked rows.
   size_t gene_bits;
+  // If not null, takes for each permutation that mutates the number of a word that it changed.
+  u64* changed = nullptr;
 };
 
 // Such a mutation has a rate per genome, and works on the stored form alone.

@@ -11,10 +11,12 @@ void count_rows(const Record& record, const ScoredBatch& batch, size_t begin, si
   const auto run = size_t(batch.runs[begin]);
   i64 evaluated = 0, failed = 0, rejected = record.rejections[run];
   if (!batch.sources && record.objectives == 1) {
-    for (size_t i = begin; i < end; i += kLanes) {
-      const F64 scores = load_first<F64>(batch.scores + i, end - i);
-      failed += std::popcount(bits_of(scores != scores));
-    }
+    Mask failures{};
+    by_vectors(end - begin, [&](size_t i, size_t lanes) GAMETE_INLINE_LAMBDA {
+      const F64 scores = load_first<F64>(batch.scores + begin + i, lanes);
+      failures -= scores != scores;
+    });
+    failed = i64(sum((U64)failures));
     evaluated = i64(end - begin), rejected = 0;
   } else {
     for (size_t i = begin; i < end; ++i) {

@@ -21,18 +21,21 @@ class Tournament {
     const Table<F64> table(costs, population_);
     const U64 population = splat(population_);
     const size_t vectors = divide_up(count, kLanes);
+    // The product's high half is the entrant; its low half is left for the next.
+    const auto enter = [&](size_t v, U64 bits) GAMETE_INLINE_LAMBDA {
+      rivals_[v] = (bits_[v] = multiply_halves(bits, population)) >> 32;
+    };
     for (size_t entrant = 0, served = per_word_, position = 0; entrant < size_;
          ++entrant, ++served) {
       if (served == per_word_) {
-        for (size_t v = 0; v < vectors; ++v) {
-          bits_[2 * v] = draw(row_keys(key, first + v * kLanes), Purpose::select, position);
-          bits_[2 * v + 1] = bits_[2 * v] >> 32;
-        }
-        served = 0, ++position;
-      }
-      for (size_t v = 0; v < 2 * vectors; ++v) {
-        // The product's high half is the entrant; its low half is left for the next.
-        rivals_[v] = (bits_[v] = multiply_halves(bits_[v], population)) >> 32;
+        const u64 start = counter(row_key(key, first), Purpose::select, position++);
+        by_draws(vectors * kLanes, start, kRowStep,
+                 [&](size_t pair, size_t, U64 drawn) GAMETE_INLINE_LAMBDA {
+                   enter(2 * pair / kLanes, drawn), enter(2 * pair / kLanes + 1, drawn >> 32);
+                 });
+        served = 0;
+      } else {
+        for (size_t v = 0; v < 2 * vectors; ++v) enter(v, bits_[v]);
       }
       for (size_t v = 0; v < 2 * vectors; ++v) {
         const U64 rivals = rivals_[v];

@@ -214,6 +214,18 @@ GAMETE_INLINE U64 multiply_halves(U64 a, U64 b) {
 #endif
 }
 
+// The low 64 bits of the product.
+GAMETE_INLINE u64 multiply(u64 x, u64 factor) { return x * factor; }
+GAMETE_INLINE U64 multiply(U64 x, u64 factor) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  // A shift fewer than compilers use: a 32-bit product takes the top half of `x` where it lies.
+  const auto top = (U64)_mm256_mullo_epi32((__m256i)x, (__m256i)splat(factor << 32));
+  return multiply_halves(x, splat(factor)) + top + (multiply_halves(x, splat(factor >> 32)) << 32);
+#else
+  return x * factor;
+#endif
+}
+
 #if defined(__AVX2__)
 // Each byte of `index`, below 16, names a byte of a table given as two words.
 GAMETE_INLINE U64 look_up_bytes(u64 low, u64 high, U64 index) {
@@ -245,11 +257,16 @@ GAMETE_INLINE U64 reverse_bits(U64 x) {
 #endif
 }
 
+#if defined(__AVX2__)
+// The set bits of the numbers 0 to 15, as a table for `look_up_bytes`.
+inline constexpr u64 kLowCounts = 0x0302020102010100, kHighCounts = 0x0403030203020201;
+#endif
+
 // The set bits of each byte.
 GAMETE_INLINE U64 popcount_bytes(U64 x) {
 #if defined(__AVX2__)
-  constexpr u64 kLow = 0x0302020102010100, kHigh = 0x0403030203020201;
-  return look_up_bytes(kLow, kHigh, x & kNibbles) + look_up_bytes(kLow, kHigh, x >> 4 & kNibbles);
+  return look_up_bytes(kLowCounts, kHighCounts, x & kNibbles) +
+         look_up_bytes(kLowCounts, kHighCounts, x >> 4 & kNibbles);
 #else
   x -= x >> 1 & 0x5555555555555555;
   x = (x & 0x3333333333333333) + (x >> 2 & 0x3333333333333333);
@@ -258,12 +275,16 @@ GAMETE_INLINE U64 popcount_bytes(U64 x) {
 }
 
 GAMETE_INLINE U64 popcount(U64 x) {
-  x = popcount_bytes(x);
 #if defined(__AVX512F__)
-  return (U64)_mm512_sad_epu8((__m512i)x, __m512i{});
+  return (U64)_mm512_sad_epu8((__m512i)popcount_bytes(x), __m512i{});
 #elif defined(__AVX2__)
-  return (U64)_mm256_sad_epu8((__m256i)x, __m256i{});
+  // The difference of 4 + a and 4 - b is a + b, which saves the addition.
+  constexpr u64 kFours = 0x0404040404040404;
+  const U64 above = look_up_bytes(kFours + kLowCounts, kFours + kHighCounts, x & kNibbles);
+  const U64 under = look_up_bytes(kFours - kLowCounts, kFours - kHighCounts, x >> 4 & kNibbles);
+  return (U64)_mm256_sad_epu8((__m256i)above, (__m256i)under);
 #else
+  x = popcount_bytes(x);
   x += x >> 8;
   x += x >> 16;
   return (x + (x >> 32)) & 0x7F;
@@ -289,22 +310,6 @@ GAMETE_INLINE auto fold(V x, Combine combine) {
 template <class V>
 GAMETE_INLINE auto sum(V x) {
   return fold(x, [](V a, V b) { return a + b; });
-}
-
-// Folds the 32-bit lanes of each of 2 * kLanes vectors into one lane of the result. Sharing the
-// shuffles makes this a quarter of the work of folding each alone.
-template <size_t kCount = 2 * kLanes, class Combine>
-GAMETE_INLINE U32 fold_each(const U32* vectors, Combine combine) {
-  if constexpr (kCount == 1) {
-    return *vectors;
-  } else {
-    const U32 a = fold_each<kCount / 2>(vectors, combine),
-              b = fold_each<kCount / 2>(vectors + kCount / 2, combine);
-    return [&]<size_t... kLane>(std::index_sequence<kLane...>) GAMETE_INLINE_LAMBDA {
-      return combine(__builtin_shufflevector(a, b, 2 * kLane...),
-                     __builtin_shufflevector(a, b, (2 * kLane + 1)...));
-    }(std::make_index_sequence<2 * kLanes>());
-  }
 }
 
 // `a` only where it is strictly beyond `b`, so a NaN in `a` gives `b`.

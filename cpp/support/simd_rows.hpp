@@ -50,8 +50,8 @@ GAMETE_INLINE void bits_to_bytes(u64 bits, u8* bytes, size_t count) {
 #endif
 }
 
-// Copies the 32-bit items, all below `limit`, whose byte in `marks` is 0. Both `marks` and `to`
-// need a spare vector at their end.
+// Copies the 32-bit items, all below `limit`, whose byte in `marks` is 0 and not 1. Both `marks`
+// and `to` need a spare vector at their end.
 GAMETE_INLINE void copy_unmarked(const void* from, size_t count, const u8* marks,
                                  [[maybe_unused]] size_t limit, u32* to) {
   const auto* items = static_cast<const u32*>(from);
@@ -75,21 +75,12 @@ GAMETE_INLINE void copy_unmarked(const void* from, size_t count, const u8* marks
 #else
   size_t i = 0;
 #if defined(__AVX2__)
-  // Up to 256 marks fit in a register as bits.
-  if (limit <= 256) {
-    const U32 places{0, 1, 2, 3, 4, 5, 6, 7};
-    U32 unmarked{};
-    for (u32 word = 0; 32 * word < limit; ++word) {
-      const __m256i zeros = _mm256_cmpeq_epi8(load<__m256i>(marks + 32 * word), __m256i{});
-      unmarked |= (U32)(places == word) & u32(_mm256_movemask_epi8(zeros));
-    }
-    for (; i + 8 <= count; i += 8) {
-      const U32 some = load<U32>(items + i);
-      const auto words = (U32)_mm256_permutevar8x32_epi32((__m256i)unmarked, (__m256i)(some >> 5));
-      const auto keep = unsigned(_mm256_movemask_ps((__m256)(words << (~some & 31))));
-      store(to + copied, compress<8>((__m256i)some, keep));
-      copied += size_t(std::popcount(keep));
-    }
+  for (; i + 8 <= count; i += 8) {
+    unsigned marked = 0;
+#pragma GCC unroll 8
+    for (size_t k = 0; k < 8; ++k) marked = 2 * marked + marks[load<u32>(items + i + 7 - k)];
+    store(to + copied, compress<8>(load<__m256i>(items + i), marked ^ 255));
+    copied += size_t(std::popcount(marked ^ 255));
   }
 #endif
   for (; i < count; ++i) {
@@ -122,12 +113,21 @@ GAMETE_INLINE void reverse_items(void* first, size_t count) {
   const auto mirrored = [&]<size_t... kItem>(const u32* from, std::index_sequence<kItem...>) {
     return __builtin_shufflevector(load<U32>(from), U32{}, (kItems - 1 - kItem)...);
   };
-  for (; count >= kItems; items += kItems, count -= std::min(count, 2 * kItems)) {
-    const U32 front = mirrored(items, std::make_index_sequence<kItems>());
-    store(items, mirrored(items + count - kItems, std::make_index_sequence<kItems>()));
-    store(items + count - kItems, front);
+  if (count >= kItems) {
+    // The middle goes last, from what it held at first, in place of a scalar tail.
+    constexpr auto kEach = std::make_index_sequence<kItems>();
+    const size_t last = count - kItems, middle = last / 2;
+    const U32 early = mirrored(items + middle, kEach),
+              late = mirrored(items + last - middle, kEach);
+    for (size_t i = 0; i < middle; i += kItems) {
+      const U32 front = mirrored(items + i, kEach);
+      store(items + i, mirrored(items + last - i, kEach));
+      store(items + last - i, front);
+    }
+    store(items + middle, late);
+    return store(items + last - middle, early);
   }
-  // The rest in a fixed number of swaps, of which any that repeat write the same items.
+  // A few items in a fixed number of swaps, of which any that repeat write the same items.
   if (!count) return;
   u32 fronts[kLanes], backs[kLanes];
   const auto front = [&](size_t i) { return items + std::min(i, count - 1); };
