@@ -30,7 +30,8 @@ class Breeder {
         run_keys_(keys),
         steps_(steps),
         words_(plan_.layout.words()),
-        chunk_(plan_.layout.chunk()),
+        // Here, fewer and longer loops gain more than the first-level cache would.
+        chunk_(std::min(Layout::kLargestChunk, 2 * plan_.layout.chunk())),
         pairs_(plan_.pairs()),
         width_(plan_.width()),
         in_lanes_(plan_.layout.fits_lane() && plan_.recipes.size() == 1 && steps & kCross),
@@ -136,7 +137,7 @@ class Breeder {
       const u64* const population = state_.genomes + run * state_.capacity * words;
       const i64* const mates = offspring_.mates + slot * 2 * pairs;
       const i64* const recipes = offspring_.recipes + (mixed ? slot * pairs : 0);
-      const U64 individuals = splat(reinterpret_cast<u64>(population)), size = splat(8 * words);
+      const U64 individuals = splat(reinterpret_cast<u64>(population)), size = splat(words);
       const U64 children = splat(reinterpret_cast<u64>(offspring_.genomes + slot * width_ * words));
       for (size_t i = 0; i < count; i += kLanes) {
         const U64 pair = lane_numbers() + (first + i);
@@ -148,9 +149,9 @@ class Breeder {
         for (size_t side = 0; side < 2; ++side) {
           const U64 mate = load_first(mates + side * pairs + first + i, count - i);
           list(batch_.mates[side], mate);
-          list(batch_.parents[side], individuals + mate * size);
+          list(batch_.parents[side], individuals + multiply_halves(mate, size) * 8);
         }
-        const U64 child = children + pair * size;
+        const U64 child = children + multiply_halves(pair, size) * 8;
         list(batch_.children[0], child);
         list(batch_.children[1], less(pair, splat(seconds))
                                      ? child + 8 * words * pairs

@@ -3,6 +3,24 @@
 #include "support/math.hpp"
 
 namespace gamete {
+namespace {
+
+// Lane i is the sum of vector i. The vectors share their shuffles.
+template <size_t kCount = kLanes>
+GAMETE_INLINE U64 sum_each(const U64* vectors) {
+  if constexpr (kCount == 1) {
+    return *vectors;
+  } else {
+    constexpr size_t kHalf = kCount / 2;
+    const U64 a = sum_each<kHalf>(vectors), b = sum_each<kHalf>(vectors + kHalf);
+    return [&]<size_t... kLane>(std::index_sequence<kLane...>) GAMETE_INLINE_LAMBDA {
+      return __builtin_shufflevector(a, b, (kLane + (kLane & kHalf) / kHalf * kLanes)...) +
+             __builtin_shufflevector(a, b, ((kLane ^ kHalf) + (kLane & kHalf) / kHalf * kLanes)...);
+    }(std::make_index_sequence<kLanes>());
+  }
+}
+
+}  // namespace
 
 void score_matches(const u64* genomes, const i64* rows, size_t count, size_t bits,
                    const u64* target, double* scores) {
@@ -32,8 +50,9 @@ void score_matches(const u64* genomes, const i64* rows, size_t count, size_t bit
         counts[i] += popcount(load_first(starts[i] + word, lanes) ^ wanted);
     });
     // A lane for each row of the first half, and above it the row of the second.
-    const U64 both = by_lane<U64>(
-        [&](size_t i) GAMETE_INLINE_LAMBDA { return sum(counts[i] | counts[kLanes + i] << 32); });
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kLanes; ++i) counts[i] |= counts[kLanes + i] << 32;
+    const U64 both = sum_each(counts);
     store_first(scores + first, -to_real(bits - (both & low_bits(32))), taken);
     if (taken > kLanes)
       store_first(scores + first + kLanes, -to_real(bits - (both >> 32)), taken - kLanes);

@@ -80,7 +80,8 @@ void flip_hits(const Hits& hits, const Rows rows, Scratch& scratch) {
     store_kept(live + count, lane_numbers() + i, keep);
     count += size_t(std::popcount(keep));
   });
-  const size_t genes = hits.genes();
+  const size_t genes = hits.genes(), gene_bits = rows.gene_bits;
+  u64* const* const genomes = rows.genomes;
   for (size_t hit = 0, served = 0, position = 0; count; ++hit, ++served) {
     if (served == hits.per_word()) {
       served = 0, ++position;
@@ -93,7 +94,7 @@ void flip_hits(const Hits& hits, const Rows rows, Scratch& scratch) {
       const u64 product = bits[2 * row] * genes;
       bits[2 * row] = u32(product);
       live[kept] = row, kept += lucks[2 * row] >= threshold;
-      flip(rows.genomes[row], (product >> 32) * rows.gene_bits);
+      flip(genomes[row], (product >> 32) * gene_bits);
     }
     count = kept;
   }
@@ -273,9 +274,10 @@ void mutate(const Mutation& mutation, const Layout& layout, const Rows& pairs, S
   if (mutation.per_child) return flip_counted(mutation, layout, pairs, scratch);
   Frame frame(scratch);
   u64* const keys = frame.take<u64>(pairs.count);
-  for (size_t i = 0; i < pairs.count; i += kLanes)
-    store(keys + i, load(pairs.keys + i) + row_key(0, pairs.distance));
   const Rows rows{pairs.genomes, keys, pairs.count, 0, pairs.gene_bits, pairs.changed};
+  const u64 *const pair_keys = pairs.keys, offset = row_key(0, pairs.distance);
+  for (size_t i = 0, count = pairs.count; i < count; i += kLanes)
+    store(keys + i, load(pair_keys + i) + offset);
   if (mutation.hits) return flip_hits(*mutation.hits, rows, scratch);
   if (takes_whole_genomes(mutation, layout)) return change_whole(mutation, layout, rows, scratch);
   const auto change = [&](const Sites sites) {

@@ -75,13 +75,13 @@ void find_copies(const Generation& generation, size_t begin, size_t end) {
 
 // Appends the run's new rows to the pending ones, and returns the number of those.
 size_t list_new(const Offspring offspring, size_t first, size_t width, i64 run, size_t count) {
-  for (size_t i = 0; i < width; i += kLanes) {
-    const unsigned keep =
-        bits_of(load_first(offspring.origins + first + i, width - i) == u64(kNew));
-    store_kept(offspring.pending + count, lane_numbers() + (first + i), keep);
+  U64 rows = lane_numbers() + first;
+  by_vectors(width, [&](size_t i, size_t lanes) GAMETE_INLINE_LAMBDA {
+    const unsigned keep = bits_of(load_first(offspring.origins + first + i, lanes) == u64(kNew));
+    store_kept(offspring.pending + count, rows, keep);
     store(offspring.pending_runs + count, splat(u64(run)));
-    count += size_t(std::popcount(keep));
-  }
+    count += size_t(std::popcount(keep)), rows += kLanes;
+  });
   return count;
 }
 

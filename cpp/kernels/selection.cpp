@@ -128,10 +128,10 @@ void select(const Selection& selection, const Candidates& candidates, u64 key, i
 }
 
 void to_costs(const double* scores, size_t count, bool maximize, double* costs) {
-  for (size_t i = 0; i < count; i += kLanes) {
-    const F64 values = load_first<F64>(scores + i, count - i);
-    store_first(costs + i, cost_of(maximize ? -values : values), count - i);
-  }
+  by_vectors(count, [&](size_t i, size_t lanes) GAMETE_INLINE_LAMBDA {
+    const F64 values = load_first<F64>(scores + i, lanes);
+    store_first(costs + i, cost_of(maximize ? -values : values), lanes);
+  });
 }
 
 }  // namespace gamete

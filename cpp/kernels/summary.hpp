@@ -15,15 +15,20 @@ struct Spread {
 GAMETE_INLINE Spread spread_of(const double* values, size_t count) {
   constexpr size_t kSums = kWidestVector / kLanes;
   F64 lowest = splat(kInfinity), highest = splat(-kInfinity), sums[kSums] = {};
-  size_t counted = 0;
-  for (size_t first = 0; first < count; first += kWidestVector) {
-    for (size_t k = 0, i = first; k < kSums && i < count; ++k, i += kLanes) {
-      const F64 value = load_first(values + i, count - i, splat(kNaN));
-      lowest = min(value, lowest), highest = max(value, highest);
-      sums[k] = value == value ? sums[k] + value * 0x1p-32 : sums[k];
-      counted += size_t(std::popcount(bits_of(value == value)));
-    }
+  Mask numbers{};
+  const auto add = [&](size_t k, F64 value) GAMETE_INLINE_LAMBDA {
+    lowest = min(value, lowest), highest = max(value, highest);
+    // A sum is never -0, so adding 0 leaves it as it is.
+    sums[k] += (F64)((Mask)(value * 0x1p-32) & (value == value));
+    numbers -= value == value;
+  };
+  size_t first = 0;
+  for (; first + kWidestVector <= count; first += kWidestVector) {
+    for (size_t k = 0; k < kSums; ++k) add(k, load<F64>(values + first + k * kLanes));
   }
+  for (size_t k = 0, i = first; k < kSums && i < count; ++k, i += kLanes)
+    add(k, load_first(values + i, count - i, splat(kNaN)));
+  const size_t counted = sum((U64)numbers);
   if (!counted) return {kNaN, kNaN, kNaN};
   for (size_t half = kSums / 2; half > 0; half /= 2) {
     for (size_t k = 0; k < half; ++k) sums[k] += sums[k + half];
