@@ -10,9 +10,9 @@ from cases import CASES, SELECTIONS
 
 
 def show(name, result):
-    digest = hashlib.sha256(
-        np.asarray(result.population).tobytes() + result.history["evaluations"].tobytes()
-    )
+    genomes = result.population
+    columns = [genomes["rate"], genomes["depth"]] if isinstance(genomes, dict) else genomes
+    digest = hashlib.sha256(np.asarray(columns).tobytes() + result.history["evaluations"].tobytes())
     print(name, digest.hexdigest()[:16])
 
 
@@ -26,6 +26,10 @@ def main():
     for objectives in (2, 3):
         space = gm.Reals([(0, 1)] * objectives)
         show("front", gm.minimize(np.square, space, objectives=objectives, seed=1, generations=9))
+        for algorithm in (None, gm.NSGA3(20)):
+            options = {"objectives": objectives, "algorithm": algorithm, "generations": 20}
+            result = gm.minimize(lambda x: x / (1e-9 + x.sum()), space, seed=1, **options)
+            print("thinned", hashlib.sha256(result.fun.tobytes()).hexdigest()[:16])
     picture = np.random.default_rng(0).integers(256, size=(9, 13, 3), dtype=np.uint8)
     for problem in (
         gm.problems.Robby(300, preset="classic"),
