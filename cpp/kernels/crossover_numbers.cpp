@@ -104,12 +104,8 @@ class Trial {
     // Past a bound, go halfway to it: clipping would pile the population up there.
     value = value < genes.low ? 0.5 * (own + genes.low) : value;
     value = value > genes.high ? 0.5 * (own + genes.high) : value;
-    // At a rate of 0 or 1, the draws would decide nothing.
-    const double rate = crossover_.gene_rate;
-    const F64 u = rate > 0 && rate < 1
-                      ? unit(draws(key_, Purpose::cross, side_ * layout_.genes + gene))
-                      : splat(0.5);
-    const Mask taken = (u < rate) | (lane_numbers() + gene == forced_);
+    const F64 u = unit(draws(key_, Purpose::cross, side_ * layout_.genes + gene));
+    const Mask taken = (u < crossover_.gene_rate) | (lane_numbers() + gene == forced_);
     return taken ? genes.nearest_allowed(value, plus == minus ? mate : plus) : own;
   }
 

@@ -120,18 +120,9 @@ class Portfolio(Switching):
         return batch
 
     def tell(self, batch: Batch, scores: Scores) -> None:
-        if self._only:
-            self._steady -= 1
-            self._only.tell(batch, scores)
-        else:
-            super().tell(batch, scores)
+        Switching.tell(self, batch, scores)
         self._made += 1
         self._note(batch, batch.part, scores)
-
-    def population(self, runs: np.ndarray) -> Population:
-        if runs is self._runs and self._only:
-            return self._only.population(runs)
-        return super().population(runs)
 
     def _note(self, batch: Batch, parts: np.ndarray | int, scores: Scores) -> None:
         self._add(

@@ -62,7 +62,7 @@ def outcome_of(search: Search) -> Outcome:
         search.stopper.reasons.copy(),
         record.history if by_run else _sums_over_all_runs(record),
         population.copy() if population and by_run else None,
-        _fronts(search, record),
+        _fronts(search, record, population),
         list(record.front.snapshots) if record.front else [],
         {} if noisy else dict(record.extras),
         list(record.trials.chunks) if record.trials else None,
@@ -100,15 +100,14 @@ def _sums_over_all_runs(record: Record) -> np.ndarray:
     return sums
 
 
-def _fronts(search: Search, record: Record) -> list[Front] | None:
+def _fronts(search: Search, record: Record, population: Population | None) -> list[Front] | None:
     if not record.front:
         return None
-    archive = record.front.archive
-    if search.task.noisy:
+    fronts = record.front.archive.fronts()
+    if population and search.task.noisy:
         # The front of all scores ever is mostly luck, but the last population has earned its place.
-        everyone, archive = np.arange(search.task.runs), Archive(search.task, record.front.size)
-        population = search.optimizer.population(everyone)
-        archive.add(*population.pick(population.best_first(), everyone))
-    # A first generation that was cut short never became a population.
-    fronts = zip(archive.fronts(), record.front.archive.fronts())
-    return [record.front.reported(own if len(own.genomes) else ever) for own, ever in fronts]
+        last = Archive(search.task, record.front.size)
+        last.add(*population.pick(population.best_first(), np.arange(search.task.runs)))
+        # A first generation that was cut short never became a population.
+        fronts = [own if len(own.genomes) else ever for own, ever in zip(last.fronts(), fronts)]
+    return list(map(record.front.reported, fronts))

@@ -26,6 +26,15 @@ class Front(NamedTuple):
         return Front(self.genomes.take(rows, axis=0), self.scores.take(rows))
 
 
+def as_batch(fronts: list[Front], runs: np.ndarray) -> tuple[Batch, Scores]:
+    """The fronts of these runs, one after the other."""
+    genomes, scores = zip(*fronts)
+    # An empty front has no extras, and would turn the others' numbers into objects.
+    some = [each for each in scores if len(each.values)]
+    owners = runs.repeat(list(map(len, genomes)))
+    return Batch(np.concatenate(genomes), owners), Scores.join(some or scores)
+
+
 class Archive:
     """Of distinct genomes with equal scores it keeps the first `size`, and of infeasible ones the
     least violating. What it holds does not depend on when it is read."""
@@ -109,7 +118,4 @@ class Archive:
 
     def entries(self) -> tuple[Batch, Scores]:
         """Every run's front, in a form that `add` takes back."""
-        genomes, scores = zip(*self.fronts())
-        runs = np.arange(len(genomes)).repeat(list(map(len, genomes)))
-        some = [each for each in scores if len(each.values)]
-        return Batch(np.concatenate(genomes), runs), Scores.join(some or scores)
+        return as_batch(self.fronts(), np.arange(len(self._fronts)))

@@ -29,7 +29,8 @@ def hypervolume(costs: np.ndarray, reference: np.ndarray) -> float:
 
 def just_beyond(costs: np.ndarray) -> np.ndarray:
     """A reference point, past each objective's worst by a tenth of its range."""
-    low, high = 2 * finite(costs).min(axis=0), 2 * finite(costs).max(axis=0)
+    halves = finite(costs)
+    low, high = 2 * halves.min(axis=0), 2 * halves.max(axis=0)
     margins = np.where(high > low, 0.1 * high - 0.1 * low, 0.1 * np.maximum(abs(high), 1))
     beyond: np.ndarray = np.minimum(high, LARGEST - margins) + margins
     return beyond

@@ -8,7 +8,7 @@ import numpy as np
 from gamete.algorithms.base import Task
 from gamete.backends.costs import costs_of
 from gamete.batches import Batch, Columns, Population, Scores, places_in_runs
-from gamete.front.archive import Archive, Front
+from gamete.front.archive import Archive, Front, as_batch
 from gamete.front.indicators import has_advanced
 from gamete.front.thinning import thinned
 
@@ -58,9 +58,8 @@ class FrontRecord:
 
     def answers(self, runs: np.ndarray) -> tuple[Batch, Scores]:
         """The reported fronts of these runs."""
-        genomes, scores = zip(*(self.reported(self.archive.fronts()[run]) for run in runs))
-        owners = runs.repeat(list(map(len, genomes)))
-        return Batch(np.concatenate(genomes), owners), Scores.join(scores)
+        fronts = self.archive.fronts()
+        return as_batch([self.reported(fronts[run]) for run in runs], runs)
 
     def close(
         self, runs: np.ndarray, population: Population, made: np.ndarray, last_improved: np.ndarray
